@@ -12,6 +12,8 @@ LAYERS: list[list[str]] = [
     ["event", "import"],
     ["perf", "unwind"],
     ["sampler"],
+    ["java"],
+    ["watch"],
     ["engine"],
     ["recording", "attach"],
     ["agent", "cli"],

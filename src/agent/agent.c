@@ -1,40 +1,38 @@
-// The JVMTI entry points. The agent asks for no event that Java code raises as it runs, and but for `precise`
-// for no capability.
+// The JVMTI entry points. The agent itself asks for no capability, and for no event that Java code raises as it
+// runs: what needs those has an environment of its own.
 #include <dlfcn.h>
 #include <jvmti.h>
 #include <string.h>
 
 #include "agent/java_fields.h"
-#include "agent/recompile.h"
 #include "agent/tool.h"
 #include "base/version.h"
 #include "hotspot/flags.h"
 #include "os/clock.h"
+#include "os/process.h"
 
 JNIEXPORT const char hwagent_version[] = HWAGENT_VERSION;
 
-static struct error *discard_code(const struct strings *classes);
-
 static struct {
-    JavaVM *java;
-    void *libjvm; // not NULL once the layout is known
-    pid_t pid;    // not zero once installed
+    struct java java; // has libjvm once the layout is known
+    pid_t pid;        // not zero once installed
     struct hotspot vm;
     struct recorder recorder;
-} agent = {.recorder = {.mutex = PTHREAD_MUTEX_INITIALIZER, .vm = &agent.vm, .discard_code = discard_code}};
+} agent = {.java.vm = &agent.vm, .recorder = {.mutex = PTHREAD_MUTEX_INITIALIZER, .java = &agent.java}};
 
-static struct error *discard_code(const struct strings *classes) {
-    return recompile(agent.java, classes);
-}
-
-static void finish(void) {
+static void finish(enum java_phase phase) {
+    atomic_store(&agent.java.phase, phase);
     if (getpid() == agent.pid) // a forked child must not write our files
         recorder_finish(&agent.recorder);
 }
 
+static void on_exit_call(void) {
+    finish(JAVA_GONE);
+}
+
 static void JNICALL on_vm_death(jvmtiEnv *jvmti, JNIEnv *jni) {
     (void)jvmti, (void)jni;
-    finish();
+    finish(JAVA_DYING);
 }
 
 // Under ZGC, the name may be out of a signal handler's reach by the time of the thread's first sample.
@@ -44,13 +42,14 @@ static void JNICALL on_thread_start(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread
 }
 
 static void JNICALL on_vm_init(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread) {
-    (void)jvmti, (void)thread;
+    (void)thread;
     if (!hotspot_learn_threads(&agent.vm, jni))
         log_error(
             error_create("this JVM's layout is not understood: no thread-specific key holds its Thread"));
-    log_error(java_fields_learn(&agent.vm, jni, agent.libjvm));
+    log_error(java_fields_learn(&agent.vm, &agent.java, jni));
+    java_go_live(&agent.java, jvmti, jni);
     sampler_note_own_name();
-    atexit(finish); // native code may call exit() without telling the VM
+    atexit(on_exit_call); // native code may call exit() without telling the VM
 }
 
 // The first of these comes on the main thread, long before any Java code runs.
@@ -68,8 +67,8 @@ static struct error *read_layout(JavaVM *java) {
     struct vm_tables tables;
     TRY(vm_tables_init(&tables, libjvm));
     TRY(hotspot_init(&agent.vm, &tables));
-    agent.java = java;
-    agent.libjvm = libjvm;
+    agent.java.machine = java;
+    agent.java.libjvm = libjvm;
     return NULL;
 }
 
@@ -108,9 +107,10 @@ static struct error *listen_to_vm(jvmtiEnv *jvmti, JNIEnv *jni) {
 
 static struct error *install(JNIEnv *jni) {
     jvmtiEnv *jvmti;
-    TRY(get_jvmti(agent.java, &jvmti));
+    TRY(get_jvmti(agent.java.machine, &jvmti));
     TRY(sampler_install());
     agent.pid = getpid();
+    agent.java.loader = jni ? 0 : process_own_tid();
     vm_record_all_positions(&agent.vm, jni == NULL);
     return listen_to_vm(jvmti, jni);
 }
@@ -134,7 +134,7 @@ static bool load(JavaVM *java, JNIEnv *jni, const char *text) {
     log_divert(is_the_tools ? &request.channel.sink : NULL);
     struct error *error = is_the_tools ? options_parse_list(&request.options, &list, false)
                                        : options_parse(&request.options, text);
-    if (!error && !agent.libjvm)
+    if (!error && !agent.java.libjvm)
         error = read_layout(java);
     if (error || !is_wanted(&request.options))
         return request_answer(&request, error, OUTCOME_IGNORED);

@@ -1,49 +1,41 @@
 #include "agent/java_fields.h"
 
-#include <dlfcn.h>
-
 struct finder {
     JNIEnv *jni;
-    jclass (*find_boot_class)(JNIEnv *jni, const char *name); // unlike FindClass, it does not initialise
+    const struct java *java;
     jobject unsafe;
     jmethodID field_offset;
 };
-
-static bool failed(JNIEnv *jni) {
-    bool thrown = (*jni)->ExceptionCheck(jni);
-    (*jni)->ExceptionClear(jni);
-    return thrown;
-}
 
 // HotSpot's id of an instance field is its offset, above two flag bits. Asking initialises the class.
 static intptr_t offset_by_id(JNIEnv *jni, const char *class_name, const char *name, const char *type) {
     jclass class = (*jni)->FindClass(jni, class_name);
     jfieldID id = class ? (*jni)->GetFieldID(jni, class, name, type) : NULL;
-    return failed(jni) ? 0 : (intptr_t)id >> 2;
+    return java_failed(jni) ? 0 : (intptr_t)id >> 2;
 }
 
 static intptr_t offset_by_unsafe(const struct finder *finder, const char *class_name, const char *name) {
     JNIEnv *jni = finder->jni;
-    jclass class = finder->find_boot_class(jni, class_name);
+    jclass class = java_boot_class(finder->java, jni, class_name);
     jstring text = class ? (*jni)->NewStringUTF(jni, name) : NULL;
     jlong offset = text ? (*jni)->CallLongMethod(jni, finder->unsafe, finder->field_offset, class, text) : 0;
-    return failed(jni) ? 0 : (intptr_t)offset;
+    return java_failed(jni) ? 0 : (intptr_t)offset;
 }
 
 static struct error *missing(const char *field) {
     return error_create("this JVM's layout is not understood: it has no field %s", field);
 }
 
-static struct error *learn_continuations(struct hotspot *vm, JNIEnv *jni, void *libjvm) {
+static struct error *learn_continuations(struct hotspot *vm, const struct java *java, JNIEnv *jni) {
     static const char chunk[] = "jdk/internal/vm/StackChunk";
-    struct finder finder = {jni, dlsym(libjvm, "JVM_FindClassFromBootLoader")};
+    struct finder finder = {jni, java};
     jclass unsafe = (*jni)->FindClass(jni, "jdk/internal/misc/Unsafe");
     jfieldID instance =
         unsafe ? (*jni)->GetStaticFieldID(jni, unsafe, "theUnsafe", "Ljdk/internal/misc/Unsafe;") : NULL;
     finder.field_offset = instance ? (*jni)->GetMethodID(jni, unsafe, "objectFieldOffset",
                                                          "(Ljava/lang/Class;Ljava/lang/String;)J")
                                    : NULL;
-    if (failed(jni) || !finder.find_boot_class)
+    if (java_failed(jni))
         return missing("Unsafe.theUnsafe");
     finder.unsafe = (*jni)->GetStaticObjectField(jni, unsafe, instance);
     vm->field.chunk_parent = offset_by_unsafe(&finder, chunk, "parent");
@@ -58,9 +50,10 @@ static struct error *learn_continuations(struct hotspot *vm, JNIEnv *jni, void *
     return vm->field.continuation_tail ? NULL : missing("Continuation.tail");
 }
 
-static struct error *learn(struct hotspot *vm, JNIEnv *jni, void *libjvm) {
+static struct error *learn(struct hotspot *vm, const struct java *java, JNIEnv *jni) {
     bool has_chars = vm->version == 8;
     vm->field.thread_name = offset_by_id(jni, "java/lang/Thread", "name", "Ljava/lang/String;");
+    vm->field.park_blocker = offset_by_id(jni, "java/lang/Thread", "parkBlocker", "Ljava/lang/Object;");
     vm->field.string_value = offset_by_id(jni, "java/lang/String", "value", has_chars ? "[C" : "[B");
     vm->field.string_coder = has_chars ? 0 : offset_by_id(jni, "java/lang/String", "coder", "B");
     if (!vm->field.thread_name || !vm->field.string_value)
@@ -69,20 +62,23 @@ static struct error *learn(struct hotspot *vm, JNIEnv *jni, void *libjvm) {
     vm->field.array_length = vm->heap.compact_headers ? 8 : vm->heap.compressed_classes ? 12 : 16;
     vm->field.array_data =
         (intptr_t)align_up((size_t)vm->field.array_length + sizeof(jint), vm->version < 23 ? ARCH_WORD : 1);
-    struct error *error = hotspot_has_continuations(vm) ? learn_continuations(vm, jni, libjvm) : NULL;
+    // The only field of AbstractOwnableSynchronizer, a class that may never be loaded, follows the header too.
+    vm->field.lock_owner =
+        (intptr_t)align_up((size_t)vm->field.array_length, vm->heap.compressed_oops ? 1 : ARCH_WORD);
+    struct error *error = hotspot_has_continuations(vm) ? learn_continuations(vm, java, jni) : NULL;
     atomic_store(&vm->knows_fields, true);
     return error;
 }
 
-struct error *java_fields_learn(struct hotspot *vm, JNIEnv *jni, void *libjvm) {
+struct error *java_fields_learn(struct hotspot *vm, const struct java *java, JNIEnv *jni) {
     enum {
         LOCAL_REFERENCES = 32
     };
     if ((*jni)->PushLocalFrame(jni, LOCAL_REFERENCES) != JNI_OK) {
-        failed(jni);
+        java_failed(jni);
         return &error_no_memory;
     }
-    struct error *error = learn(vm, jni, libjvm);
+    struct error *error = learn(vm, java, jni);
     (*jni)->PopLocalFrame(jni, NULL);
     return error;
 }

@@ -30,6 +30,9 @@ bool arch_is_trampoline(uintptr_t pc);
 // Where a signal's ucontext_t is when its handler has returned to the trampoline with this sp.
 uintptr_t arch_trampoline_context(uintptr_t sp);
 
+// Fills in the registers that a perf record gives for the mask ARCH_PERF_REGISTERS.
+void arch_set_context(ucontext_t *context, const uint64_t *registers);
+
 // For a SIGSEGV or SIGBUS handler. If a guarded load faulted, makes it yield zero and returns true.
 bool arch_recover_load(ucontext_t *context);
 

@@ -64,7 +64,7 @@ static struct own_flag find_flag(const char *name, char letter, struct suggestio
     }
     for (const struct option *option = option_table; option->name; option++) {
         if (letter ? option->letter == letter : text_same_word(name, option->name))
-            return (struct own_flag){option->name, option->value};
+            return (struct own_flag){option->name, option->value, .may_lack_value = option->may_lack_value};
         suggestion_offer(nearest, option->name);
     }
     return (struct own_flag){0};
@@ -122,6 +122,12 @@ static struct error *apply(struct arguments *arguments, const char *name, const 
     return NULL;
 }
 
+// A bare number at the very end is a pid.
+static bool is_followed_by_interval(char *const *words) {
+    const char *next = words[1];
+    return next && in_range((uint8_t)*next, '0', '9' + 1) && (words[2] || next[strspn(next, "0123456789")]);
+}
+
 // Moves past the flag's value, if that is the next word.
 static struct error *take_flag(struct arguments *arguments, char ***words) {
     const char *word = **words;
@@ -140,6 +146,8 @@ static struct error *take_flag(struct arguments *arguments, char ***words) {
     }
     if (!flag.name)
         return error_create("unknown flag '%s'; the nearest is '--%s'", word, nearest.best);
+    if (flag.may_lack_value && !value && !is_followed_by_interval(*words))
+        return apply(arguments, flag.name, NULL);
     if (flag.value && !value && !(value = (*words)[1]))
         return error_create("%s needs a value: %s %s", word, word, flag.value);
     *words += flag.value && value == (*words)[1];
@@ -178,7 +186,7 @@ static struct error *check(const struct arguments *arguments) {
         verb == VERB_DIFF) {
         static const char *const for_start[] = {"event",   "interval", "freq",   "counters",
                                                 "timeout", "delay",    "loop",   "checkpoint",
-                                                "thread",  "nothread", "precise"};
+                                                "thread",  "nothread", "precise", "wall", "lock", "alloc", "live", "nogc"};
         for (size_t i = 0; i < ARRAY_SIZE(for_start); i++) {
             if (list_has(&arguments->list, for_start[i]))
                 return error_create("--%s is for starting a recording, and %s cannot change it", for_start[i],

@@ -25,6 +25,7 @@ struct verb_entry {
 struct own_flag {
     const char *name, *value, *help;
     char letter;
+    bool may_lack_value;
 };
 
 // Each ends with an entry that has no word or name.

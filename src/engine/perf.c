@@ -1,18 +1,11 @@
 #include "engine/perf.h"
 
-#include <sys/resource.h>
-
 #include "base/hash.h"
 #include "os/clock.h"
-#include "os/process.h"
+#include "perf/allowance.h"
 
-// What all engines together have taken from the process.
-static atomic_long mappings_taken, descriptors_taken;
-
-// Returns how many are taken afterwards.
 static long take(const struct perf_setup *setup, long threads) {
-    long count = threads * (long)(setup->lane_count * setup->plans[0].count);
-    return atomic_fetch_add(setup->plans[0].pages ? &mappings_taken : &descriptors_taken, count) + count;
+    return perf_take(setup->plans, threads * (long)setup->lane_count);
 }
 
 static void release(struct perf_engine *engine, struct stream *stream) {
@@ -59,20 +52,6 @@ static void destroy(struct engine *engine) {
     free(perf_engine_of(engine));
 }
 
-// The application comes first: a thread of its own needs several mappings.
-static long budget(const struct perf_setup *setup) {
-    enum {
-        SHARE_OF_MAPPINGS = 8,
-        SHARE_OF_DESCRIPTORS = 32
-    };
-    long mappings = 65530;
-    struct rlimit descriptors = {0};
-    process_setting("vm/max_map_count", &mappings);
-    getrlimit(RLIMIT_NOFILE, &descriptors);
-    return setup->plans[0].pages ? mappings / SHARE_OF_MAPPINGS
-                                 : (long)(MIN(descriptors.rlim_cur, 1U << 20) / SHARE_OF_DESCRIPTORS);
-}
-
 struct error *perf_engine_create(const struct perf_setup *setup, struct engine **out) {
     static const struct engine_ops ops = {
         arm, disarm, perf_stream_poll, perf_stream_next, perf_stream_settle, perf_stream_leave};
@@ -84,7 +63,7 @@ struct error *perf_engine_create(const struct perf_setup *setup, struct engine *
         .engine = {.ops = &ops, .signal = signal, .signals_by_fd = signal != SIGTRAP, .destroy = destroy},
         .setup = *setup,
         .random = clock_now(CLOCK_REALTIME),
-        .budget = budget(setup),
+        .budget = perf_allowance(setup->plans),
     };
     *out = &engine->engine;
     return NULL;

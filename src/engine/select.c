@@ -3,9 +3,12 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "engine/alloc.h"
 #include "engine/fit.h"
+#include "engine/lock.h"
 #include "engine/timer.h"
 #include "engine/trial.h"
+#include "engine/wall.h"
 #include "perf/open.h"
 #include "profile/quality.h"
 
@@ -20,7 +23,7 @@ static void selection_deinit(struct selection *selection) {
     event_destroy(selection->stand_in);
 }
 
-static struct metric *add_metric(struct selection *selection, const struct event *event, size_t place) {
+static struct metric *describe_metric(struct selection *selection, const struct event *event, size_t place) {
     struct metric *metric = &selection->choice->metrics[place];
     *metric = (struct metric){
         .unit = event_unit(event),
@@ -34,15 +37,16 @@ static struct metric *add_metric(struct selection *selection, const struct event
     metric_copy_text(metric->generic_name, event->generic_name);
     metric_copy_text(metric->filter,
                      place == 0 && selection->request.filter ? selection->request.filter : "");
-    selection->choice->engine->metric_count = place + 1;
     return metric;
 }
 
+static struct metric *add_metric(struct selection *selection, const struct event *event, size_t place) {
+    selection->choice->engine->metric_count = place + 1;
+    return describe_metric(selection, event, place);
+}
+
 static struct error *create_timers(const struct selection *selection, struct engine **engine) {
-    const struct engine_settings *settings = selection->fitting.settings;
-    return timer_engine_create(selection->request.interval,
-                               settings->signal && settings->signal != SIGTRAP ? settings->signal : SIGPROF,
-                               settings->clock, engine);
+    return timer_engine_create(selection->request.interval, engine_timer_signal(selection->fitting.settings), engine);
 }
 
 static struct error *use_timers(struct selection *selection, struct error *cause) {
@@ -164,12 +168,16 @@ static struct error *use_perf(struct selection *selection) {
     return add_fallback(selection, &setup);
 }
 
-static struct error *select_cpu_time(struct selection *selection) {
-    struct event_request *request = &selection->request;
-    const struct engine_settings *settings = selection->fitting.settings;
+static void settle_time_interval(struct event_request *request) {
     if (request->frequency)
         request->interval = MAX(NS_PER_S / request->frequency, SHORTEST_TIME_INTERVAL);
     request->frequency = 0;
+}
+
+static struct error *select_cpu_time(struct selection *selection) {
+    struct event_request *request = &selection->request;
+    const struct engine_settings *settings = selection->fitting.settings;
+    settle_time_interval(request);
     struct error *cause = fit_leader(&selection->fitting, request->event, request->interval, 0);
     if (!cause)
         return use_perf(selection);
@@ -210,6 +218,32 @@ static struct error *select_counter(struct selection *selection) {
     return use_perf(selection);
 }
 
+struct error *engine_check_jvm(const struct event *event, const struct engine_settings *settings) {
+    enum {
+        FIRST_TO_SAMPLE_ALLOCATIONS = 11
+    };
+    const struct hotspot *vm = settings->java ? settings->java->vm : NULL;
+    return vm && event_unit(event) == UNIT_BYTES && vm->version < FIRST_TO_SAMPLE_ALLOCATIONS
+               ? error_create("%s needs JDK %d or later, which samples allocations for JVMTI; this is JDK %u",
+                              event->name, FIRST_TO_SAMPLE_ALLOCATIONS, vm->version)
+               : NULL;
+}
+
+static struct error *select_own(struct selection *selection) {
+    struct event_request *request = &selection->request;
+    const struct engine_settings *settings = selection->fitting.settings;
+    struct engine_choice *choice = selection->choice;
+    TRY(engine_check_jvm(request->event, settings));
+    settle_time_interval(request);
+    request->interval = MAX(request->interval, 1);
+    describe_metric(selection, request->event, 0);
+    TRY(event_unit(request->event) == UNIT_BYTES ? alloc_select(request, settings, choice)
+        : request->event->kind == EVENT_LOCK     ? lock_select(settings, choice)
+                                                 : wall_select(request, settings, choice));
+    choice->engine->metric_count = 1;
+    return NULL;
+}
+
 struct error *engine_select(const struct event_request *request, const struct engine_settings *settings,
                             struct engine_choice *choice) {
     *choice = (struct engine_choice){0};
@@ -217,7 +251,7 @@ struct error *engine_select(const struct event_request *request, const struct en
     fitting_init(&selection.fitting, settings, &choice->notice);
     selection.fitting.filter = request->filter;
     struct error *error =
-        request->event->kind == EVENT_CLOCK ? select_cpu_time(&selection) : select_counter(&selection);
+        !event_is_perfs(request->event) ? select_own(&selection) : request->event->kind == EVENT_CLOCK ? select_cpu_time(&selection) : select_counter(&selection);
     if (error) {
         engine_destroy(choice->engine);
         choice->engine = NULL;

@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "event/event.h"
+#include "java/java.h"
 #include "sampler/engine.h"
 
 enum {
@@ -21,7 +22,12 @@ struct engine_settings {
     uint64_t pages;
     int signal; // 0 for the best
     clockid_t clock;
+    struct java *java; // NULL outside a JVM
 };
+
+static inline int engine_timer_signal(const struct engine_settings *settings) {
+    return settings->signal && settings->signal != SIGTRAP ? settings->signal : SIGPROF;
+}
 
 struct engine_choice {
     struct engine *engine;                     // the caller's to destroy
@@ -36,6 +42,9 @@ struct engine_choice {
 MUST_USE struct error *engine_select(const struct event_request *request,
                                      const struct engine_settings *settings, struct engine_choice *choice);
 void engine_choice_deinit(struct engine_choice *choice);
+
+// Fails if this JVM cannot give an event that is not perf's.
+MUST_USE struct error *engine_check_jvm(const struct event *event, const struct engine_settings *settings);
 
 // With its fallbacks.
 void engine_destroy(struct engine *engine);

@@ -1,6 +1,7 @@
 #include "engine/timer.h"
 
 #include "os/clock.h"
+#include "sampler/capture.h"
 
 bool timer_stream_poll(struct stream *stream, const struct moment *moment, struct target target) {
     const siginfo_t *info = moment->info;
@@ -16,11 +17,7 @@ bool timer_stream_next(struct stream *stream, struct tick *tick, struct tick_wor
     const struct timer_engine *engine = timer_engine_of(stream->engine);
     if (expired)
         *tick =
-            (struct tick){.amount = {expired, expired * engine->interval}, .time = clock_now(engine->clock)};
+            (struct tick){.amount = {expired, expired * engine->interval}, .time = clock_now(stream->engine->capture->clock)};
     return expired > 0;
 }
 
-bool timer_stream_settle(struct stream *stream, struct target target) {
-    (void)stream, (void)target;
-    return true;
-}

@@ -6,7 +6,7 @@
 #include <string.h>
 
 // The slow ones come last.
-static const struct family *const families[] = {&generic_family, &ticks_family,      &probe_family,
+static const struct family *const families[] = {&generic_family, &own_family, &ticks_family,      &probe_family,
                                                 &sysfs_family,   &tracepoint_family, &vendor_family,
                                                 &function_family};
 
@@ -122,7 +122,7 @@ static struct error *finish(struct lookup *lookup, struct event *event) {
     event->has_address |= event->precision || event->kind == EVENT_DEVICE;
     if (!event->default_interval)
         event->default_interval = is_counted_by_pmu ? guess_interval(event->name) : 1;
-    if (!event->shortest_interval)
+    if (!event->shortest_interval && event_is_perfs(event))
         event->shortest_interval = event->kind == EVENT_CLOCK ? SHORTEST_TIME_INTERVAL : 1;
     // Arm's PMUs let a thread read a counter only if its event has asked for that.
     for (size_t i = 0; i < MIN(event->cores.count, lookup->pmus.core_count); i++)

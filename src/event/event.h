@@ -8,6 +8,8 @@
 enum {
     // Nanoseconds. A sample costs several microseconds, and the thread must have time left to run.
     SHORTEST_TIME_INTERVAL = 50000,
+    // 9 ms and a golden section of one: it spreads quickly over a cycle of any round number of milliseconds.
+    USUAL_TIME_INTERVAL = 9618041,
     MAX_CORE_TYPES = 3,
     PRECISE_AS_POSSIBLE = 4,
 };
@@ -21,6 +23,12 @@ enum event_kind {
     EVENT_TRACEPOINT,
     EVENT_BREAKPOINT,
     EVENT_PROBE,
+    // These are not perf's.
+    EVENT_WALL,
+    EVENT_OFF_CPU,
+    EVENT_LOCK,
+    EVENT_ALLOC,
+    EVENT_LIVE,
 };
 
 // The fields of perf_event_attr that say what is counted.
@@ -64,8 +72,14 @@ bool event_is_generic(const char *text);
 // Whether a text is a run of modifiers, such as "uk". It may be empty.
 bool event_is_modifiers(const char *text, size_t length);
 
+static inline bool event_is_perfs(const struct event *event) {
+    return event->kind < EVENT_WALL;
+}
+
 static inline enum unit event_unit(const struct event *event) {
-    return event->kind == EVENT_CLOCK ? UNIT_NANOSECONDS : UNIT_EVENTS;
+    if (event_is_perfs(event))
+        return event->kind == EVENT_CLOCK ? UNIT_NANOSECONDS : UNIT_EVENTS;
+    return event->kind < EVENT_ALLOC ? UNIT_NANOSECONDS : UNIT_BYTES;
 }
 
 static inline bool event_is_from_pmu(const struct event *event) {

@@ -26,7 +26,7 @@ struct family {
     void (*each)(struct lookup *lookup, const struct event_visitor *visitor); // may be NULL
 };
 
-extern const struct family generic_family, ticks_family, probe_family, sysfs_family, tracepoint_family,
+extern const struct family generic_family, own_family, ticks_family, probe_family, sysfs_family, tracepoint_family,
     vendor_family, function_family;
 
 const struct pmus *lookup_pmus(struct lookup *lookup);
@@ -52,6 +52,8 @@ bool generic_on_pmu(struct lookup *lookup, const char *name, const struct pmu *p
 
 // Makes it the software event with this number.
 void generic_software(uint64_t config, struct event *event);
+
+bool own_is_named(const char *text);
 
 void vendor_close(struct loaded_libpfm *libpfm);
 

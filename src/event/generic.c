@@ -12,15 +12,14 @@ struct generic {
     const char *description;
 };
 
-// The intervals are primes, so that sampling does not fall into step with a loop. That of CPU time is 9 ms
-// and a golden section of one: it spreads quickly over a cycle of any round number of milliseconds.
+// The intervals are primes, so that sampling does not fall into step with a loop.
 #define SOFTWARE(name) PERF_TYPE_SOFTWARE, PERF_COUNT_SW_##name
 #define HARDWARE(name) PERF_TYPE_HARDWARE, PERF_COUNT_HW_##name
 
 static const struct generic generics[] = {
-    {"cpu", NULL, SOFTWARE(CPU_CLOCK), 9618041, "CPU time, by the best mechanism there is"},
-    {"cpu-clock", NULL, SOFTWARE(CPU_CLOCK), 9618041, "CPU time, by the CPU's clock"},
-    {"task-clock", NULL, SOFTWARE(TASK_CLOCK), 9618041, "CPU time, by the thread's clock"},
+    {"cpu", NULL, SOFTWARE(CPU_CLOCK), USUAL_TIME_INTERVAL, "CPU time, by the best mechanism there is"},
+    {"cpu-clock", NULL, SOFTWARE(CPU_CLOCK), USUAL_TIME_INTERVAL, "CPU time, by the CPU's clock"},
+    {"task-clock", NULL, SOFTWARE(TASK_CLOCK), USUAL_TIME_INTERVAL, "CPU time, by the thread's clock"},
     {"page-faults", "faults", SOFTWARE(PAGE_FAULTS), 101, "Page faults"},
     {"minor-faults", NULL, SOFTWARE(PAGE_FAULTS_MIN), 101, "Page faults that need no disk"},
     {"major-faults", NULL, SOFTWARE(PAGE_FAULTS_MAJ), 1, "Page faults that wait for a disk"},
@@ -113,7 +112,7 @@ static bool find(const char *text, struct generic *found) {
 
 bool event_is_generic(const char *text) {
     struct generic found;
-    return find(text, &found);
+    return find(text, &found) || own_is_named(text);
 }
 
 static void describe(const struct generic *generic, struct event *event) {

@@ -16,6 +16,7 @@ const char *const pprof_kinds[] = {
     [FRAME_NATIVE] = "[native]",
     [FRAME_JVM] = "[JVM]",
     [FRAME_KERNEL] = "[kernel]",
+    [FRAME_CLASS] = "[class]",
     [FRAME_MARKER] = "[marker]",
 };
 

@@ -146,14 +146,18 @@ void stacks_deinit(struct stacks *stacks) {
 }
 
 struct frame_sum *stacks_sum_frames(struct stacks *stacks, size_t metric) {
-    static const char marker[] = "[" UNSPLIT_NAME "]";
-    uint32_t unsplit = strings_find(&stacks->names, marker, strlen(marker));
+    static const char unsplit_marker[] = "[" UNSPLIT_NAME "]", running_marker[] = "[" RUNNING_NAME "]";
+    uint32_t unsplit = strings_find(&stacks->names, unsplit_marker, strlen(unsplit_marker)),
+        running = strings_find(&stacks->names, running_marker, strlen(running_marker));
     struct frame_sum *sums = calloc(strings_count(&stacks->names), sizeof(*sums));
     for (size_t i = 0; sums && i < stacks_count(stacks); i++) {
         struct amount amount = stacks_amount(stacks, i, metric);
         stacks_load(stacks, i);
         const uint32_t *path = stacks->path.items;
-        amount_add(&sums[path[path[0] == unsplit && stacks->frame_count > 1]].self, amount);
+        size_t own = 0;
+        while (own + 1 < stacks->frame_count && (path[own] == unsplit || path[own] == running))
+            own++;
+        amount_add(&sums[path[own]].self, amount);
         for (size_t place = 0; place < stacks->path.count; place++) {
             struct frame_sum *sum = &sums[path[place]];
             sum->name = path[place];

@@ -40,12 +40,16 @@ const char *const style_annotations[] = {
     [FRAME_JAVA_NATIVE] = "_[j]", [FRAME_COMPILING] = "", [FRAME_JAVA] = "",
 };
 
+static void name_class(const struct style *style, const char *name, struct text *out) {
+    const char *slash = style->simple ? strrchr(name, '/') : NULL;
+    add_plain(out, slash ? slash + 1 : name, style->dotted);
+}
+
 static void name_method(const struct style *style, const struct profile *profile, const struct frame *frame,
                         struct text *out) {
     const struct function *function = &profile->functions.items[frame->function];
-    const char *owner = profile_text(profile, function->owner),
-               *slash = style->simple ? strrchr(owner, '/') : NULL;
-    add_plain(out, slash ? slash + 1 : owner, style->dotted);
+    const char *owner = profile_text(profile, function->owner);
+    name_class(style, owner, out);
     text_add(out, *owner ? "." : "");
     add_plain(out, profile_text(profile, function->name), false);
     if (style->signatures)
@@ -64,6 +68,10 @@ void style_name_frame(const struct style *style, const struct profile *profile, 
         return;
     }
     const struct function *function = &profile->functions.items[frame->function];
+    if (frame->kind == FRAME_CLASS) {
+        name_class(style, profile_text(profile, function->name), out);
+        return;
+    }
     if (style->libraries && function->owner && function->owner != function->name) {
         add_plain(out, profile_text(profile, function->owner), false);
         text_add(out, "`");

@@ -29,7 +29,7 @@ bool vm_first_chunk(const struct hotspot *vm, uintptr_t entry, uintptr_t *object
     if (!continuation || !atomic_load_explicit(&vm->knows_fields, memory_order_acquire) ||
         !vm->field.continuation_tail)
         return false;
-    *object = vm_object(vm, vm_reference_at(vm, continuation + vm->field.continuation_tail));
+    *object = vm_object_at(vm, continuation + vm->field.continuation_tail);
     return true;
 }
 
@@ -44,6 +44,6 @@ bool vm_read_chunk(const struct hotspot *vm, uintptr_t object, struct chunk *chu
                                            : size - peek32(object + vm->field.chunk_argsize);
     chunk->sp = stack + sp * ARCH_WORD;
     chunk->end = stack + bottom * ARCH_WORD - ARCH_SLOT_END;
-    chunk->parent = vm_object(vm, vm_reference_at(vm, object + vm->field.chunk_parent));
+    chunk->parent = vm_object_at(vm, object + vm->field.chunk_parent);
     return bottom <= size;
 }

@@ -1,6 +1,6 @@
 #include "hotspot/heap.h"
 
-#include "hotspot/method.h"
+#include "hotspot/class.h"
 
 uintptr_t vm_object(const struct hotspot *vm, uintptr_t reference) {
     enum {
@@ -12,10 +12,12 @@ uintptr_t vm_object(const struct hotspot *vm, uintptr_t reference) {
     return (mark & FORWARDED) == FORWARDED && mark != FORWARDED ? mark - FORWARDED : reference;
 }
 
-static uintptr_t class_of(const struct hotspot *vm, uintptr_t object) {
+uintptr_t vm_class_of(const struct hotspot *vm, uintptr_t object) {
     enum {
         COMPACT_CLASS_SHIFT = 42
     };
+    if (!object)
+        return 0;
     if (!vm->heap.compressed_classes)
         return peek(object + ARCH_WORD);
     uintptr_t narrow =
@@ -24,13 +26,6 @@ static uintptr_t class_of(const struct hotspot *vm, uintptr_t object) {
 }
 
 uintptr_t vm_is_instance(const struct hotspot *vm, uintptr_t object, const char *class_name) {
-    uintptr_t class = object ? class_of(vm, object) : 0;
-    if (!class)
-        return 0;
-    struct cursor name = vm_symbol_text(vm, peek(class + vm->method.class_name));
-    for (; *class_name; class_name++) {
-        if (cursor_byte(&name) != (uint8_t)*class_name)
-            return 0;
-    }
-    return cursor_left(&name) == 0 ? class : 0;
+    uintptr_t class = vm_class_of(vm, object);
+    return class && vm_class_is(vm, class, class_name) ? class : 0;
 }

@@ -48,6 +48,7 @@ struct hotspot {
         intptr_t pool_size, pool_holder, pool_length, pool_tags, array_bytes;
         intptr_t class_name, class_layout, symbol_length, symbol_body, symbol_hash;
         intptr_t shared_begin, shared_end, max_locals;
+        intptr_t class_state;
     } method;
     struct {
         intptr_t anchor, anchor_sp, anchor_pc, anchor_fp, wrapper_anchor;
@@ -57,8 +58,11 @@ struct hotspot {
         intptr_t compiler_env, env_task, task_method;
         bool object_is_handle;
     } thread;
+    struct { // all optional
+        intptr_t pending, owner, stack_locker, owner_id, lock_stack, lock_stack_top, lock_stack_base;
+    } monitor;
     struct {
-        intptr_t oop_base, oop_shift, class_base, class_shift;
+        intptr_t oop_base, oop_shift, class_base, class_shift, collections;
         bool compressed_oops, compressed_classes, compact_headers, is_zgc, coloured_oops, forwarding_marks;
     } heap;
     struct { // all optional
@@ -85,7 +89,7 @@ struct hotspot {
     // Offsets of Java fields, learned once JNI works.
     atomic_bool knows_fields;
     struct {
-        intptr_t thread_name, string_value, string_coder, array_length, array_data;
+        intptr_t thread_name, park_blocker, lock_owner, string_value, string_coder, array_length, array_data;
         intptr_t continuation_tail, chunk_parent, chunk_sp, chunk_bottom, chunk_size, chunk_argsize;
     } field;
 
@@ -104,6 +108,11 @@ bool hotspot_learn_threads(struct hotspot *vm, const void *jni_env);
 
 // Takes the name of some generated code from a JVMTI event.
 void hotspot_add_stub(struct hotspot *vm, const char *name, uintptr_t begin, size_t size);
+
+// Whether the collector moves objects while Java code runs.
+static inline bool hotspot_collects_concurrently(const struct hotspot *vm) {
+    return vm->heap.is_zgc || vm->heap.forwarding_marks;
+}
 
 static inline bool hotspot_has_continuations(const struct hotspot *vm) {
     return vm->thread.virtual_object != 0;

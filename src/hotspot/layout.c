@@ -78,6 +78,7 @@ static const struct need needs[] = {
     WORD(method.array_bytes, "Array<u1>::_data"),
     WORD(method.class_name, "Klass::_name"),
     WORD(method.class_layout, "Klass::_layout_helper"),
+    WORD(method.class_state, "InstanceKlass::_init_state|"),
     WORD(method.symbol_length, "Symbol::_length"),
     WORD(method.symbol_body, "Symbol::_body"),
     WORD(method.symbol_hash, "Symbol::_hash_and_refcount|Symbol::_identity_hash"),
@@ -105,6 +106,15 @@ static const struct need needs[] = {
     WORD(thread.env_task, "ciEnv::_task|"),
     WORD(thread.task_method, "CompileTask::_method|"),
 
+    WORD(monitor.pending, "JavaThread::_current_pending_monitor|Thread::_current_pending_monitor|"),
+    WORD(monitor.owner, "ObjectMonitor::_owner|"),
+    WORD(monitor.stack_locker, "ObjectMonitor::_stack_locker|"),
+    WORD(monitor.owner_id, "JavaThread::_monitor_owner_id|"),
+    WORD(monitor.lock_stack, "JavaThread::_lock_stack|"),
+    WORD(monitor.lock_stack_top, "LockStack::_top|"),
+    WORD(monitor.lock_stack_base, "LockStack::_base[0]|"),
+
+    WORD(heap.collections, "CollectedHeap::_total_collections|"),
     WORD(heap.oop_base,
          "CompressedOops::_base|CompressedOops::_narrow_oop._base|Universe::_narrow_oop._base"),
     WORD(heap.oop_shift,

@@ -1,7 +1,8 @@
 #include "hotspot/regions.h"
 
+#include "hotspot/thread.h"
+
 enum {
-    MOST_THREADS = 1 << 17,
     MOST_CLASSES = 1 << 20,
 };
 
@@ -11,25 +12,22 @@ bool vm_is_in_java_heap(const struct hotspot *vm, uintptr_t address) {
     return heap && in_range(address, begin, begin + words * ARCH_WORD);
 }
 
-static void visit_stack(const struct hotspot *vm, uintptr_t thread, vm_range_visitor *visit, void *context) {
-    uintptr_t base = peek(thread + vm->thread.stack_base);
-    // A thread that has ended meanwhile has been freed.
-    if (base && peek(thread + vm->jni_env) == vm->jni_functions)
-        visit(base - peek(thread + vm->thread.stack_size), base, context);
+struct stack_visitor {
+    const struct hotspot *vm;
+    vm_range_visitor *visit;
+    void *context;
+};
+
+static bool visit_stack(uintptr_t thread, void *context) {
+    const struct stack_visitor *visitor = context;
+    uintptr_t base = peek(thread + visitor->vm->thread.stack_base);
+    if (base)
+        visitor->visit(base - peek(thread + visitor->vm->thread.stack_size), base, visitor->context);
+    return true;
 }
 
 void vm_each_java_stack(const struct hotspot *vm, vm_range_visitor *visit, void *context) {
-    uintptr_t list = vm->region.threads ? peek(vm->region.threads) : 0;
-    if (!list || !atomic_load(&vm->knows_threads))
-        return;
-    if (vm->region.next_thread) {
-        for (size_t i = 0; list && i < MOST_THREADS; i++, list = peek(list + vm->region.next_thread))
-            visit_stack(vm, list, visit, context);
-        return;
-    }
-    size_t count = peek32(list + vm->region.thread_count);
-    for (size_t i = 0; i < MIN(count, MOST_THREADS); i++)
-        visit_stack(vm, peek(peek(list + vm->region.thread_array) + i * ARCH_WORD), visit, context);
+    vm_each_thread(vm, visit_stack, &(struct stack_visitor){vm, visit, context});
 }
 
 static void visit_metadata(const struct hotspot *vm, uintptr_t address, vm_range_visitor *visit,

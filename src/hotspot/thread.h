@@ -1,4 +1,4 @@
-// The calling thread, as the VM sees it.
+// A thread, as the VM sees it. What is read of any but the calling one may be changing.
 #pragma once
 
 #include "hotspot/hotspot.h"
@@ -8,17 +8,40 @@ struct anchor {
     uintptr_t sp, pc, fp;
 };
 
+// False of a thread that has been freed.
+static inline bool vm_is_java_thread(const struct hotspot *vm, uintptr_t thread) {
+    return thread && peek(thread + vm->jni_env) == vm->jni_functions;
+}
+
 // The calling thread's JavaThread, or 0.
 static inline uintptr_t vm_current_java_thread(const struct hotspot *vm) {
     if (!atomic_load_explicit(&vm->knows_threads, memory_order_acquire))
         return 0;
     uintptr_t thread = (uintptr_t)pthread_getspecific(vm->thread_key);
-    return thread && peek(thread + vm->jni_env) == vm->jni_functions ? thread : 0;
+    return vm_is_java_thread(vm, thread) ? thread : 0;
 }
 
 static inline pid_t vm_thread_id(const struct hotspot *vm, uintptr_t thread) {
     return (pid_t)peek32(peek(thread + vm->thread.os_thread) + vm->thread.os_thread_id);
 }
+
+// Each has a transition out of it, which is one more.
+enum vm_thread_state {
+    THREAD_IN_NATIVE = 4,
+    THREAD_IN_VM = 6,
+    THREAD_IN_JAVA = 8,
+};
+
+static inline uint32_t vm_thread_state(const struct hotspot *vm, uintptr_t thread) {
+    return peek32(thread + vm->thread.state);
+}
+
+// Visits the Java threads, the newest first, until `visit` returns false. One that is coming or going may be
+// missed. Not for signal handlers.
+void vm_each_thread(const struct hotspot *vm, bool (*visit)(uintptr_t thread, void *context), void *context);
+
+// What Thread.currentThread() gives on the thread, or 0.
+uintptr_t vm_thread_object(const struct hotspot *vm, uintptr_t thread);
 
 // Whether the thread is one that runs virtual threads.
 bool vm_is_carrier(const struct hotspot *vm, uintptr_t thread);
@@ -60,6 +83,9 @@ struct thread_name {
     uint16_t length;
     char text[THREAD_NAME_SIZE]; // modified UTF-8, cut at a character if too long
 };
+
+// The name of a java.lang.Thread. Returns false, and leaves `name` as it is, if that is out of reach.
+bool vm_read_thread_name(const struct hotspot *vm, uintptr_t object, struct thread_name *name);
 
 // The names of a Java thread, kept from one sample to the next. Start with all zero.
 struct java_thread_names {

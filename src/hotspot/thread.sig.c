@@ -13,19 +13,15 @@ struct compilation vm_current_compilation(const struct hotspot *vm, uintptr_t th
 
 // Objects move only while a thread is in some other state, except under the concurrent collectors.
 static bool holds_off_collection(const struct hotspot *vm, uintptr_t thread) {
-    enum {
-        IN_VM = 6,
-        IN_JAVA = 8
-    };
-    uint32_t state = peek32(thread + vm->thread.state);
-    return state == IN_VM || state == IN_JAVA;
+    uint32_t state = vm_thread_state(vm, thread);
+    return state == THREAD_IN_VM || state == THREAD_IN_JAVA;
 }
 
 static bool read_string(const struct hotspot *vm, uintptr_t string, struct thread_name *name) {
     if (!vm_is_instance(vm, string, "java/lang/String"))
         return false;
     bool has_bytes = vm->field.string_coder != 0; // on JDK 8, chars
-    uintptr_t array = vm_object(vm, vm_reference_at(vm, string + vm->field.string_value));
+    uintptr_t array = vm_object_at(vm, string + vm->field.string_value);
     if (!vm_is_instance(vm, array, has_bytes ? "[B" : "[C"))
         return false;
     size_t width = !has_bytes || peek8(string + vm->field.string_coder) ? 2 : 1, length = 0;
@@ -41,6 +37,14 @@ static bool read_string(const struct hotspot *vm, uintptr_t string, struct threa
 static uintptr_t thread_object(const struct hotspot *vm, uintptr_t field) {
     uintptr_t value = peek(field);
     return vm->thread.object_is_handle && value ? vm_object(vm, peek(value)) : value;
+}
+
+uintptr_t vm_thread_object(const struct hotspot *vm, uintptr_t thread) {
+    return thread_object(vm, thread + (vm_continuation_entry(vm, thread, 0) ? vm->thread.virtual_object : vm->thread.object));
+}
+
+bool vm_read_thread_name(const struct hotspot *vm, uintptr_t object, struct thread_name *name) {
+    return object && read_string(vm, vm_object_at(vm, object + vm->field.thread_name), name);
 }
 
 bool vm_is_carrier(const struct hotspot *vm, uintptr_t thread) {
@@ -62,8 +66,7 @@ void vm_update_thread_names(const struct hotspot *vm, uintptr_t thread, struct j
         platform = mounted;
     if (names->is_virtual) {
         // One virtual thread's name soon gets the address of another's, so it is read each time.
-        if (!read_string(vm, vm_object(vm, vm_reference_at(vm, mounted + vm->field.thread_name)),
-                         &names->mounted))
+        if (!vm_read_thread_name(vm, mounted, &names->mounted))
             names->mounted.length = 0;
         return;
     }

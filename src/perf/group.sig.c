@@ -12,9 +12,10 @@ static void close_now(int fd) {
     syscall(SYS_close, fd);
 }
 
-// Writable, so that the kernel honours our tail instead of overwriting.
+// The kernel honours the tail of a ring that is writable, and overwrites any other.
 static struct perf_event_mmap_page *map(int fd, const struct perf_plan *plan, size_t pages) {
-    void *memory = mmap(NULL, (pages + 1) * plan->page_size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+    int access = plan->attrs[0].write_backward ? PROT_READ : PROT_READ | PROT_WRITE;
+    void *memory = mmap(NULL, (pages + 1) * plan->page_size, access, MAP_SHARED, fd, 0);
     return memory == MAP_FAILED ? NULL : memory;
 }
 

@@ -2,6 +2,7 @@
 
 #include <sys/ioctl.h>
 
+#include "arch/arch.h"
 #include "os/clock.h"
 #include "os/process.h"
 
@@ -25,6 +26,21 @@ static bool set_filter(const struct perf_counting *counting, const struct perf_p
 void perf_counting_stop(struct perf_counting *counting) {
     while (counting->count > 0)
         close(counting->fds[--counting->count]);
+}
+
+struct perf_plan perf_switch_plan(bool has_kernel_frames) {
+    struct perf_event_attr attr = {
+        PERF_TYPE_SOFTWARE, sizeof(attr), PERF_COUNT_SW_CONTEXT_SWITCHES,
+        .sample_period = 1,
+        .sample_type = PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_USER,
+        .sample_regs_user = ARCH_PERF_REGISTERS,
+        .exclude_callchain_user = 1,
+        .exclude_callchain_kernel = !has_kernel_frames,
+        .write_backward = 1,
+        .watermark = 1,
+        .wakeup_watermark = INT32_MAX,
+    };
+    return (struct perf_plan){{attr}, 1, .page_size = (size_t)getpagesize(), .pages = 1};
 }
 
 int perf_try(const struct perf_plan *plan, bool *takes_filter) {

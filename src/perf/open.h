@@ -17,6 +17,10 @@ static inline int perf_open(const struct perf_event_attr *attr, pid_t tid, int l
     return is_forbidden && attr ? loan_open(attr, tid, leader) : fd;
 }
 
+// An event that notes the registers and the kernel frames with which its thread leaves a CPU, over the older
+// notes. It sends no signal.
+struct perf_plan perf_switch_plan(bool has_kernel_frames);
+
 // Opens the plan's events for the calling thread, not started, and closes them. Returns 0 or the errno value.
 // `takes_filter` may be NULL.
 int perf_try(const struct perf_plan *plan, bool *takes_filter);

@@ -1,6 +1,7 @@
 // The kernel's ring of records for one perf event. Safe in a signal handler; reading makes no system call.
 #pragma once
 
+#include "arch/arch.h"
 #include "perf/plan.h"
 #include "profile/metric.h"
 
@@ -51,6 +52,16 @@ static inline bool perf_ring_is_empty(const struct perf_ring *ring) {
 static inline void perf_ring_discard(struct perf_ring *ring) {
     __atomic_store_n(&ring->page->data_tail, perf_ring_head(ring), __ATOMIC_RELEASE);
 }
+
+// Where a thread last left its CPU. The ring is that of perf_switch_plan().
+struct perf_switch {
+    uint32_t kernel_count;
+    uint64_t kernel[PERF_MAX_KERNEL_FRAMES];
+    ucontext_t context;
+};
+
+// Returns false if it never has. The result is true only if the thread does not run meanwhile.
+bool perf_ring_last_switch(const struct perf_ring *ring, struct perf_switch *last);
 
 // Takes the next record, with its kernel frames innermost first. Returns false if there is none.
 bool perf_ring_take(struct perf_ring *ring, struct perf_record *record,

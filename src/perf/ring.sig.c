@@ -30,6 +30,32 @@ static uint32_t take_header(struct words *words) {
     return header.fields.type;
 }
 
+static uint32_t take_callchain(struct words *words, uint64_t *kernel) {
+    uint32_t count = 0;
+    for (uint64_t left = take_word(words); left > 0 && words->position < words->end; left--) {
+        uint64_t address = take_word(words);
+        if (address < PERF_CONTEXT_MAX && count < PERF_MAX_KERNEL_FRAMES)
+            kernel[count++] = address;
+    }
+    return count;
+}
+
+// A ring that is written backward has its newest record at its head, which counts down from zero.
+bool perf_ring_last_switch(const struct perf_ring *ring, struct perf_switch *last) {
+    uint64_t head = perf_ring_head(ring), start = head % ring->size;
+    struct words words = {ring, start, start + ring->size};
+    if (!head || take_header(&words) != PERF_RECORD_SAMPLE)
+        return false;
+    last->kernel_count = take_callchain(&words, last->kernel);
+    if (take_word(&words) != PERF_SAMPLE_REGS_ABI_64)
+        return false;
+    uint64_t registers[ARCH_REGISTER_COUNT + 1];
+    for (size_t i = 0; i < ARRAY_SIZE(registers); i++)
+        registers[i] = take_word(&words);
+    arch_set_context(&last->context, registers);
+    return true;
+}
+
 static void read_sample(struct words *words, struct perf_record *record, uint64_t *kernel) {
     record->pc = take_field(words, PERF_SAMPLE_IP);
     record->time = take_word(words);
@@ -40,12 +66,7 @@ static void read_sample(struct words *words, struct perf_record *record, uint64_
     record->reading.times.running = take_word(words);
     for (size_t i = 0; i < PERF_MAX_GROUP; i++)
         record->reading.values[i] = i < count ? take_word(words) : 0;
-    record->kernel_count = 0;
-    for (uint64_t left = take_word(words); left > 0 && words->position < words->end; left--) {
-        uint64_t address = take_word(words);
-        if (address < PERF_CONTEXT_MAX && record->kernel_count < PERF_MAX_KERNEL_FRAMES)
-            kernel[record->kernel_count++] = address;
-    }
+    record->kernel_count = take_callchain(words, kernel);
     record->latency = (uint32_t)take_field(words, PERF_SAMPLE_WEIGHT); // the high half is for other weights
     record->access.source = take_field(words, PERF_SAMPLE_DATA_SRC);
 }

@@ -24,6 +24,7 @@ enum frame_kind {
     FRAME_NATIVE,
     FRAME_JVM, // libjvm and its generated stubs
     FRAME_KERNEL,
+    FRAME_CLASS,  // of an object that was allocated or waited for
     FRAME_MARKER, // made up, and named in brackets
 };
 
@@ -85,6 +86,8 @@ struct kernel_function {
 
 // The marker below a compiled method whose records do not say where in it the sample was.
 #define UNSPLIT_NAME "unsplit"
+// The marker below a wall-clock sample of a thread that was on a CPU. Both leave self time to their callers.
+#define RUNNING_NAME "running"
 
 struct profile {
     struct strings strings;
@@ -161,6 +164,12 @@ void profile_count(struct profile *profile, size_t row, size_t metric, struct am
 // Both, for `count` metrics in a row.
 void profile_add(struct profile *profile, struct sighting sighting, size_t first_metric,
                  const struct amount *amounts, size_t count);
+
+// Counts for the stack and thread of a row that there has been, evenly over the `span` that ends at `time`.
+void profile_spread(struct profile *profile, struct row row, uint64_t time, uint64_t span, size_t metric,
+                    struct amount amount);
+// Takes back all that has been counted for a metric.
+void profile_clear_metric(struct profile *profile, size_t metric);
 
 // Makes the timeline reach that far.
 void profile_extend(struct profile *profile, uint64_t span);

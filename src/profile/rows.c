@@ -37,18 +37,18 @@ static bool find_row(struct profile *profile, struct row row, size_t *number) {
     return true;
 }
 
+// Joins the rows that fall into one slice, and drops the empty ones but for the first of each stack and thread.
 // The index has held the same keys before, so it does not have to grow.
-void profile_coarsen(struct profile *profile) {
+static void regroup(struct profile *profile, uint32_t slices_in_one) {
     size_t count = profile->rows.count, metrics = profile->metric_count;
-    profile->timeline.slice += MIN(profile->timeline.slice, UINT64_MAX - profile->timeline.slice);
     profile->rows.count = 0;
     index_clear(&profile->row_index);
     for (size_t old = 0; old < count; old++) {
         struct row row = profile->rows.items[old];
-        row.slice /= 2;
+        row.slice /= slices_in_one;
         struct index_probe probe;
         uint32_t latest = find_latest(profile, row, &probe);
-        if (latest && profile->rows.items[latest - 1].slice == row.slice) {
+        if (latest && (profile->rows.items[latest - 1].slice == row.slice || !profile_has_samples(profile, old))) {
             for (size_t i = 0; i < metrics; i++)
                 amount_add(profile_amount(profile, latest - 1, i), *profile_amount(profile, old, i));
         } else if (index_next_row(profile, &probe, latest)) {
@@ -58,6 +58,18 @@ void profile_coarsen(struct profile *profile) {
         }
     }
     profile->amounts.count = profile->rows.count * metrics;
+}
+
+void profile_coarsen(struct profile *profile) {
+    profile->timeline.slice += MIN(profile->timeline.slice, UINT64_MAX - profile->timeline.slice);
+    regroup(profile, 2);
+}
+
+void profile_clear_metric(struct profile *profile, size_t metric) {
+    for (size_t row = 0; row < profile->rows.count; row++)
+        *profile_amount(profile, row, metric) = (struct amount){0};
+    profile->metrics[metric].total = (struct amount){0};
+    regroup(profile, 1);
 }
 
 void profile_extend(struct profile *profile, uint64_t span) {
@@ -115,5 +127,26 @@ void profile_add(struct profile *profile, struct sighting sighting, size_t first
     for (size_t i = 0; i < count; i++) {
         profile->metrics[first_metric + i].over_limit += is_whole ? 0 : amounts[i].samples;
         profile_count(profile, row, first_metric + i, amounts[i]);
+    }
+}
+
+void profile_spread(struct profile *profile, struct row row, uint64_t time, uint64_t span, size_t metric,
+                    struct amount amount) {
+    for (uint64_t begin = time - MIN(span, time); amount.samples;) {
+        profile_extend(profile, time);
+        uint64_t slice = profile->timeline.slice;
+        // A sample goes where the middle of its share of the span is.
+        uint64_t step = (time - begin) / amount.samples, first = begin + step / 2;
+        struct amount part = amount;
+        if (slice && step && (slice - 1 - first % slice) / step + 1 < amount.samples) {
+            part.samples = (slice - 1 - first % slice) / step + 1;
+            part.weight = amount.weight / amount.samples * part.samples;
+        }
+        row.slice = slice ? (uint32_t)(first / slice) : 0;
+        size_t number;
+        find_row(profile, row, &number);
+        profile_count(profile, number, metric, part);
+        amount = (struct amount){amount.samples - part.samples, amount.weight - part.weight};
+        begin += part.samples * step;
     }
 }

@@ -14,7 +14,7 @@ struct option {
     struct quantity_limits limits;
     const struct format *format;
     enum action action;
-    bool is_action;
+    bool is_action, may_lack_value;
     char letter; // of its short flag, or 0
 };
 

@@ -77,7 +77,7 @@ static struct error *apply(struct options *options, const char *name, const char
     for (const struct option *option = option_table; option->name; option++) {
         if (!text_same_word(name, option->name))
             suggestion_offer(&nearest, option->name);
-        else if (option->value && (!value || !*value))
+        else if (option->value && (value ? !*value : !option->may_lack_value))
             return error_create("%s needs a value: %s=%s", option->name, option->name, option->value);
         else
             return option->apply(options, option, value);
@@ -93,13 +93,17 @@ static struct error *settle_rate(struct event_request *request, struct rate rate
         request->interval = event->default_interval;
         return NULL;
     }
+    if (rate.is_frequency && event->kind >= EVENT_LOCK)
+        return error_create("freq=%s cannot be used for %s: give it an interval", rate.text, event->name);
     if (rate.is_frequency)
         return quantity_parse(
             "freq", rate.text,
             (struct quantity_limits){QUANTITY_FREQUENCY, 1, NS_PER_S / SHORTEST_TIME_INTERVAL},
             &request->frequency);
-    struct quantity_limits limits = {event->kind == EVENT_CLOCK ? QUANTITY_TIME : QUANTITY_COUNT,
-                                     event->shortest_interval, 3600 * NS_PER_S};
+    static const enum quantity_kind kinds[] = {
+        [UNIT_EVENTS] = QUANTITY_COUNT, [UNIT_NANOSECONDS] = QUANTITY_TIME, [UNIT_BYTES] = QUANTITY_BYTES};
+    struct quantity_limits limits = {kinds[event_unit(event)], event->shortest_interval,
+                                     event_unit(event) == UNIT_BYTES ? 1 << 30 : 3600 * NS_PER_S};
     char name[METRIC_NAME_SIZE + 32];
     snprintf(name, sizeof(name), "for %s, interval", event->name);
     return quantity_parse(name, rate.text, limits, &request->interval);
@@ -125,6 +129,12 @@ static struct error *check_request(const struct event_request *request, const st
     const char *name = request->event->name;
     if (request->filter && request->event->kind != EVENT_TRACEPOINT)
         return error_create("where=%s must follow a tracepoint, and %s is none", request->filter, name);
+    for (size_t i = 0; i < request->counter_count; i++) {
+        const struct event *stranger = event_is_perfs(request->event) ? request->counters[i] : request->event;
+        if (!event_is_perfs(stranger))
+            return error_create("counters=%s cannot be read with %s, since %s is no perf event; give it as an event of its own",
+                                request->counters[i]->name, name, stranger->name);
+    }
     for (const struct event_request *other = first; other < request; other++) {
         if (is_same_text(name, other->event->name) && is_same_text(request->filter, other->filter) &&
             !request->counter_count)
@@ -139,7 +149,41 @@ static struct error *check_request(const struct event_request *request, const st
     return NULL;
 }
 
+static struct event_request *find_request(struct options *options, enum event_kind kind) {
+    for (size_t i = 0; i < options->event_count; i++) {
+        if (options->events[i].event->kind == kind)
+            return &options->events[i];
+    }
+    return NULL;
+}
+
+static struct error *settle_live(struct options *options) {
+    struct event_request *alloc = find_request(options, EVENT_ALLOC);
+    if (!options->wants_live || find_request(options, EVENT_LIVE))
+        return NULL;
+    if (!alloc)
+        return apply(options, "event", "live");
+    event_destroy(alloc->event);
+    alloc->event = NULL;
+    return event_parse("", "live", &alloc->event);
+}
+
+// The JVM has one interval for allocations.
+static struct error *settle_allocations(struct options *options) {
+    struct event_request *alloc = find_request(options, EVENT_ALLOC), *live = find_request(options, EVENT_LIVE);
+    if (!alloc || !live || alloc->interval == live->interval)
+        return NULL;
+    if (!options->rates[live - options->events].text)
+        live->interval = alloc->interval;
+    else if (!options->rates[alloc - options->events].text)
+        alloc->interval = live->interval;
+    else
+        return error_create("alloc and live have different intervals, and the JVM has one for both");
+    return NULL;
+}
+
 static struct error *settle_events(struct options *options) {
+    TRY(settle_live(options));
     if (options->event_count == 0)
         TRY(event_parse("", "cpu", &options->events[options->event_count++].event));
     size_t metrics = 0;
@@ -160,7 +204,7 @@ static struct error *settle_events(struct options *options) {
         return error_create(
             "dataaddr needs an event that has addresses: page faults, a breakpoint on data, or a "
             "hardware event with :p");
-    return NULL;
+    return settle_allocations(options);
 }
 
 static struct error *settle(struct options *options) {

@@ -35,6 +35,7 @@ struct options {
     size_t event_count;
     struct rate common_rate, rates[MAX_STREAMS];
     bool is_for_another_process, leaves_events;
+    bool wants_live, spares_heap;
     const char *clock_name;
     struct engine_settings engine;
 

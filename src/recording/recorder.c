@@ -59,7 +59,7 @@ static struct error *start(struct recorder *recorder, struct request *request) {
     request->lender = -1;
     struct recording_terms terms = {!request->at_launch || channel_is_open(&request->channel), staying,
                                     request->terms};
-    struct error *error = recording_create(recorder->vm, &request->options, terms, &recorder->recording);
+    struct error *error = recording_create(recorder->java, &request->options, terms, &recorder->recording);
     if (recorder->recording && !(error = schedule_begin(recorder)))
         error = start_keeper(recorder, staying);
     if (error || !recorder->recording)
@@ -127,9 +127,10 @@ struct error *recorder_stop(struct recorder *recorder) {
     return stop(recorder, NULL);
 }
 
-static struct error *list(const struct options *options) {
+static struct error *list(struct engine_settings settings, struct java *java) {
+    settings.java = java;
     AUTO_TEXT struct text lines = {0};
-    engine_list_events(&options->engine, &lines);
+    engine_list_events(&settings, &lines);
     if (lines.failed)
         return &error_no_memory;
     for (char *rest = lines.bytes.items; rest && *rest;)
@@ -191,7 +192,7 @@ static struct error *act(struct recorder *recorder, struct request *request) {
     case ACTION_STATUS:
         return tell_status(recorder);
     case ACTION_LIST:
-        return list(options);
+        return list(options->engine, recorder->java);
     default:
         return NULL;
     }

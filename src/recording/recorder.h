@@ -24,9 +24,7 @@ struct schedule {
 
 struct recorder {
     pthread_mutex_t mutex;
-    const struct hotspot *vm;
-    // Has the JVM throw away compiled code: that of some classes, or with none, all.
-    struct error *(*discard_code)(const struct strings *classes);
+    struct java *java;
 
     enum recorder_state state;
     // The rest is there unless it is idle.

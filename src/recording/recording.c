@@ -71,7 +71,7 @@ static struct error *select_engine(struct recording *recording, size_t number, b
 }
 
 static struct error *begin_profile(const struct recording *recording, struct profile *profile) {
-    const char *command = vm_java_command(recording->vm), *release = recording->vm->release;
+    const char *command = vm_java_command(recording->java->vm), *release = recording->java->vm->release;
     TRY(profile_init(profile, recording->metric_count, recording->options.memory_limit));
     memcpy(profile->metrics, recording->metrics, sizeof(profile->metrics));
     METRIC_SET(profile->clock, recording->options.clock_name);
@@ -108,19 +108,20 @@ static struct error *init(struct recording *recording, struct recording_terms te
                                         options->bci,
                                         options->threads,
                                         options->engine.clock};
-    return sampler_create(recording->vm, &recording->profile, recording->engines, settings,
+    return sampler_create(recording->java->vm, &recording->profile, recording->engines, settings,
                           &recording->sampler);
 }
 
-struct error *recording_create(const struct hotspot *vm, struct options *options,
+struct error *recording_create(struct java *java, struct options *options,
                                struct recording_terms terms, struct recording **out) {
     struct recording *recording = calloc(1, sizeof(*recording));
     *out = NULL;
     if (!recording)
         return &error_no_memory;
-    recording->vm = vm;
+    recording->java = java;
     recording->options = *options;
     *options = (struct options){0};
+    recording->options.engine.java = java;
     outlet_init(&recording->outlet, &recording->options, terms.channel, terms.terms);
     struct error *error = init(recording, terms);
     if (recording->sampler)
@@ -191,8 +192,18 @@ static struct error *write_current(struct recording *recording, struct outlet *o
     return outlet_write(outlet, recording->is_sampling ? &copy : &recording->profile, style, occasion);
 }
 
+static bool tracks_objects(const struct recording *recording) {
+    for (size_t i = 0; i < MAX_STREAMS && recording->engines[i]; i++) {
+        if (recording->engines[i]->ops->judge)
+            return true;
+    }
+    return false;
+}
+
 struct error *recording_write(struct recording *recording, struct outlet *outlet, const struct style *style,
                               enum occasion occasion) {
+    if (occasion >= OCCASION_DUMP && tracks_objects(recording) && !recording->options.spares_heap)
+        java_collect_garbage(recording->java);
     struct error *error = outlet == &recording->outlet || occasion != OCCASION_DUMP
                               ? write_unwritten(recording, outlet, style, occasion)
                               : NULL;

@@ -1,13 +1,13 @@
 // One recording: its options, engines, sampler and profile, and the way out for that.
 #pragma once
 
-#include "hotspot/hotspot.h"
+#include "java/java.h"
 #include "recording/outlet.h"
 #include "sampler/sampler.h"
 
 struct recording {
     struct options options;
-    const struct hotspot *vm;
+    struct java *java;
     struct engine *engines[MAX_STREAMS];
     struct metric metrics[MAX_METRICS]; // with nothing counted
     size_t metric_count;
@@ -27,7 +27,7 @@ struct recording_terms {
 
 // Takes over the options, and prepares everything short of sampling. An event that this machine cannot give
 // is an error if `needs_all_events`; otherwise it is logged and left out, and *recording is NULL if all are.
-MUST_USE struct error *recording_create(const struct hotspot *vm, struct options *options,
+MUST_USE struct error *recording_create(struct java *java, struct options *options,
                                         struct recording_terms terms, struct recording **recording);
 void recording_destroy(struct recording *recording);
 

@@ -18,19 +18,19 @@ static bool keep_quiet(struct log_sink *sink, enum log_level level, const char *
     return true;
 }
 
-static struct error *init(struct refiner *refiner, const struct hotspot *vm) {
+static struct error *init(struct refiner *refiner, struct java *java) {
     CLEANUP(options_deinit) struct options options;
     TRY(options_parse(&options, "event=cpu,interval=1ms,cstack=no,file=/dev/null,text"));
-    TRY(recording_create(vm, &options, (struct recording_terms){.needs_all_events = true},
+    TRY(recording_create(java, &options, (struct recording_terms){.needs_all_events = true},
                          &refiner->recording));
     return recording_resume(refiner->recording);
 }
 
-struct error *refiner_create(const struct hotspot *vm, struct refiner **out) {
+struct error *refiner_create(struct java *java, struct refiner **out) {
     struct refiner *refiner = calloc(1, sizeof(*refiner));
     struct log_sink *sink = log_diversion();
     log_divert(&(struct log_sink){keep_quiet});
-    struct error *error = refiner ? init(refiner, vm) : &error_no_memory;
+    struct error *error = refiner ? init(refiner, java) : &error_no_memory;
     log_divert(sink);
     if (error)
         refiner_destroy(refiner);

@@ -2,6 +2,7 @@
 
 #include <poll.h>
 
+#include "java/recompile.h"
 #include "os/clock.h"
 #include "profile/quality.h"
 
@@ -29,7 +30,7 @@ static struct error *start_sampling(struct recorder *recorder) {
 }
 
 static bool needs_refiner(const struct recorder *recorder) {
-    return recorder->recording->options.precise && recorder->vm->may_have_coarse_code;
+    return recorder->recording->options.precise && recorder->java->vm->may_have_coarse_code;
 }
 
 struct error *schedule_begin(struct recorder *recorder) {
@@ -46,7 +47,7 @@ bool schedule_needs_keeper(const struct schedule *schedule) {
 // The JVM may make this wait for a safepoint, and the process may be ending meanwhile.
 static void discard_code(struct recorder *recorder, const struct strings *classes) {
     pthread_mutex_unlock(&recorder->mutex);
-    struct error *error = recorder->discard_code(classes);
+    struct error *error = recompile(recorder->java, classes);
     pthread_mutex_lock(&recorder->mutex);
     log_error(error);
 }
@@ -62,7 +63,7 @@ static struct error *prepare(struct recorder *recorder, const struct keeper *kee
         return start_sampling(recorder);
     }
     if (!recorder->refiner)
-        TRY(refiner_create(recorder->vm, &recorder->refiner));
+        TRY(refiner_create(recorder->java, &recorder->refiner));
     if (wish != REFINER_WAIT)
         discard_code(recorder, wish == REFINER_DISCARD_ALL ? NULL : &classes);
     if (!keeper->is_dismissed)

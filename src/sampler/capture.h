@@ -1,10 +1,10 @@
 // The signal handler's side of sampling: from a signal to records in the ring.
 #pragma once
 
-#include "hotspot/thread.h"
 #include "os/signals.h"
-#include "sampler/engine.h"
+#include "os/task.h"
 #include "sampler/ring.h"
+#include "sampler/sample.h"
 #include "sampler/threads.h"
 #include "unwind/walk.h"
 
@@ -13,15 +13,15 @@ struct capture {
     struct unwinder unwinder;
     struct ring ring;
     size_t stream_count;
-    uint8_t first_metrics[MAX_STREAMS];
+    uint32_t depth;
+    clockid_t clock;
+    _Atomic uint64_t engines_cpu_time; // that their own threads have used
     struct {
         _Atomic uint64_t samples, weight;
     } dropped[MAX_METRICS]; // because the ring was full
 };
 
-enum {
-    TASK_NAME_SIZE = 16
-};
+struct reporter;
 
 // A thread's `state`.
 struct captured_thread {
@@ -35,33 +35,20 @@ struct captured_thread {
     bool used_task_name;
     char task_name[TASK_NAME_SIZE];
     struct java_thread_names java_names;
+    struct reporter *reporter; // once it has needed one
     struct stream streams[]; // one for each engine
 };
 
-// A record in the ring. It is followed by the values, the kernel frames, the trace and the thread's name.
-struct sample {
-    struct tick tick;
-    pid_t tid; // 0 for a virtual thread
-    uint32_t frame_count;
-    uint16_t name_length;
-    uint8_t metric;    // the first of its engine's
-    bool is_own_stack; // the memory that it touched
-};
+// Returns false if the ring is full; the sample is then counted as lost.
+bool capture_write(struct capture *capture, const struct sample *head, const struct sample_parts *parts);
 
-static inline const uint64_t *sample_values(const struct sample *sample) {
-    return (const uint64_t *)(sample + 1);
-}
-
-static inline const uint64_t *sample_kernel(const struct sample *sample) {
-    return sample_values(sample) + tick_value_words(&sample->tick);
-}
-
-static inline const uint32_t *sample_frames(const struct sample *sample) {
-    return (const uint32_t *)(sample_kernel(sample) + sample->tick.kernel_count);
-}
-
-static inline const char *sample_thread_name(const struct sample *sample) {
-    return (const char *)(sample_frames(sample) + sample->frame_count);
+// For an engine's own thread, which has used that much CPU time, and may have had to hold back.
+static inline void capture_note_work(struct capture *capture, const struct engine *engine, uint64_t cpu_time,
+                                     bool is_throttled) {
+    atomic_fetch_add(&capture->engines_cpu_time, cpu_time);
+    if (is_throttled)
+        capture_write(capture, &(struct sample){{.is_throttled = true}, .metric = engine->metric},
+                      &(struct sample_parts){0});
 }
 
 static inline struct target capture_target(struct thread *thread, size_t stream) {

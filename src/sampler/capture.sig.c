@@ -1,6 +1,5 @@
 #include "sampler/capture.h"
 
-#include <string.h>
 #include <sys/prctl.h>
 
 #include "os/process.h"
@@ -13,6 +12,18 @@ static void count_dropped(struct capture *capture, size_t metric, const struct t
         atomic_fetch_add(&capture->dropped[metric + i].weight, i ? values[i - 1] : tick->amount.weight);
         atomic_fetch_add(&capture->dropped[metric + i].samples, tick->amount.samples);
     }
+}
+
+bool capture_write(struct capture *capture, const struct sample *head, const struct sample_parts *parts) {
+    size_t size = sample_size(head);
+    struct sample *sample = ring_reserve(&capture->ring, size);
+    if (UNLIKELY(!sample)) {
+        count_dropped(capture, head->metric, &head->tick, parts->values);
+        return false;
+    }
+    sample_pack(sample, head, parts);
+    ring_commit(sample, size);
+    return true;
 }
 
 // The C library keeps a thread's control block at the top of its stack. The VM touches pages far below sp.
@@ -29,28 +40,13 @@ static bool is_own_stack(const struct captured_thread *state, uintptr_t address)
 
 static void write_sample(struct thread *thread, size_t stream, const struct tick *tick) {
     struct captured_thread *state = thread->state;
-    uint8_t metric = state->capture->first_metrics[stream];
-    const struct thread_name *java = state->java_thread ? java_thread_name(&state->java_names) : NULL;
-    struct name name = java ? (struct name){java->text, java->length}
-                            : (struct name){state->task_name, strlen(state->task_name)};
-    state->used_task_name |= !java;
-    uint32_t frame_count = tick->amount.samples ? state->trace.count : 0;
-    size_t size = sizeof(struct sample) + (tick_value_words(tick) + tick->kernel_count) * sizeof(uint64_t) +
-                  frame_count * sizeof(uint32_t) + name.length;
-    struct sample *sample = ring_reserve(&state->capture->ring, size);
-    if (UNLIKELY(!sample)) {
-        count_dropped(state->capture, metric, tick, state->words->values);
-        return;
-    }
-    pid_t tid = java && state->java_names.is_virtual ? 0 : capture_target(thread, stream).tid;
-    *sample = (struct sample){*tick,       tid,
-                              frame_count, (uint16_t)name.length,
-                              metric,      tick->has_access && is_own_stack(state, tick->access.address)};
-    memcpy((void *)sample_values(sample), state->words->values, tick_value_words(tick) * sizeof(uint64_t));
-    memcpy((void *)sample_kernel(sample), state->words->kernel, tick->kernel_count * sizeof(uint64_t));
-    memcpy((void *)sample_frames(sample), state->trace.frames, frame_count * sizeof(uint32_t));
-    memcpy((void *)sample_thread_name(sample), name.bytes, name.length);
-    ring_commit(sample, size);
+    struct sample head = {*tick, .frame_count = tick->amount.samples ? state->trace.count : 0,
+                          .metric = state->streams[stream].engine->metric,
+                          .is_own_stack = tick->has_access && is_own_stack(state, tick->access.address)};
+    struct sample_parts parts = {state->words->values, state->words->kernel, state->trace.frames};
+    state->used_task_name |= sample_set_thread(&head, &parts, capture_target(thread, stream).tid,
+                                               state->java_thread ? &state->java_names : NULL, state->task_name);
+    capture_write(state->capture, &head, &parts);
 }
 
 static void look_at_thread(struct captured_thread *state, const ucontext_t *context) {
@@ -70,7 +66,7 @@ static unsigned poll_streams(struct thread *thread, struct moment moment) {
     unsigned ready = 0;
     for (size_t i = 0; i < state->capture->stream_count; i++) {
         struct stream *stream = &state->streams[i];
-        if (stream->engine && stream->engine->ops->poll(stream, &moment, capture_target(thread, i)))
+        if (stream->engine && stream->engine->ops->poll && stream->engine->ops->poll(stream, &moment, capture_target(thread, i)))
             ready |= 1U << i;
     }
     return ready;
@@ -94,7 +90,7 @@ static void take_ticks(struct thread *thread, unsigned ready, const ucontext_t *
             }
             write_sample(thread, i, &tick);
         }
-        if (context)
+        if (context && stream->engine->ops->settle)
             stream->engine->ops->settle(stream, capture_target(thread, i));
     }
 }

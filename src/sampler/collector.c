@@ -7,7 +7,7 @@
 struct error *collector_init(struct collector *collector, struct capture *capture, struct profile *profile,
                              uint32_t depth, bool bci_as_line) {
     enum {
-        MARKERS_ADDED = 3 + MEMORY_MAP_FRAMES
+        MARKERS_ADDED = 4 + MEMORY_MAP_FRAMES
     };
     *collector = (struct collector){
         .capture = capture,
@@ -22,6 +22,7 @@ struct error *collector_init(struct collector *collector, struct capture *captur
 }
 
 void collector_deinit(struct collector *collector) {
+    survivors_clear(&collector->survivors);
     namer_deinit(&collector->namer);
     memory_map_deinit(&collector->memory);
     free(collector->path);
@@ -63,7 +64,7 @@ static size_t add_user_frames(struct collector *collector, const uint32_t *trace
 
 static struct name thread_name_of(const struct sample *sample) {
     static const char unnamed[] = "virtual";
-    return sample->tid || sample->name_length ? (struct name){sample_thread_name(sample), sample->name_length}
+    return sample->tid || sample->name_length ? (struct name){sample_parts(sample).name, sample->name_length}
                                               : (struct name){unnamed, sizeof(unnamed) - 1};
 }
 
@@ -86,7 +87,7 @@ static void count_quality(struct profile *profile, const struct sample *sample) 
         metrics[i].lost += tick->is_lost ? tick->amount.samples : 0;
         if (tick->has_own_events && metrics[i].is_hardware) {
             metrics[i].direct_reads += tick->amount.samples;
-            metrics[i].own_events += sample_values(sample)[tick->value_count + i];
+            metrics[i].own_events += sample_parts(sample).values[tick->value_count + i];
         }
     }
     if (tick->time) {
@@ -100,43 +101,76 @@ static uint64_t time_of(const struct collector *collector, uint64_t time) {
     return time ? time - MIN(time, collector->origin) : collector->namer.profile->timeline.span;
 }
 
+// Fills in the path, and returns its length.
+static size_t make_path(struct collector *collector, const struct sample *sample) {
+    const struct tick *tick = &sample->tick;
+    struct sample_parts parts = sample_parts(sample);
+    struct profile *profile = collector->namer.profile;
+    struct metric *metric = &profile->metrics[sample->metric];
+    size_t length = add_user_frames(collector, parts.frames, sample->frame_count);
+    metric->unsplit += is_unsplit(collector, parts.frames, sample->frame_count) ? tick->amount.samples : 0;
+    if (tick->is_lost) {
+        collector->path[length++] = profile->lost_frame;
+    } else if (sample->frame_count && marker_is_broken(parts.frames[sample->frame_count - 1])) {
+        quality_count_broken(metric,
+                             marker_name(parts.frames[sample->frame_count - 1]) + strlen(MARKER_BROKEN_PREFIX),
+                             tick->amount.samples);
+    }
+    // All but the innermost are return addresses, which may lie just past their function's end.
+    for (size_t i = tick->is_lost ? 0 : tick->kernel_count; i-- > 0;)
+        collector->path[length++] = namer_kernel_frame(&collector->namer, parts.kernel[i] - (i > 0));
+    if (tick->has_access && !tick->is_lost)
+        length += memory_map_name(&collector->memory, profile, tick->access, sample->is_own_stack,
+                                  collector->path + length);
+    if (tick->leaf)
+        collector->path[length++] = namer_frame(&collector->namer, tick->leaf);
+    return length;
+}
+
+static uint32_t thread_of(struct profile *profile, const struct sample *sample) {
+    struct name owner = {sample_parts(sample).owner, sample->owner_length};
+    uint32_t label = owner.length ? profile_label(profile, name_of("owner"), owner, 0) : 0;
+    return profile_thread(profile, thread_name_of(sample), (struct profile_thread){.tid = sample->tid, .label = label});
+}
+
+// For a sample that is not simply counted at its time. Returns its stack and thread.
+static struct row place(struct profile *profile, struct sighting sighting, const struct sample *sample) {
+    size_t row;
+    if (!profile_place(profile, sighting, &row))
+        profile->metrics[sample->metric].over_limit += sample->tick.amount.samples;
+    return profile->rows.items[row];
+}
+
 static void add_sample(const void *record, void *context) {
     struct collector *collector = context;
     const struct sample *sample = record;
     const struct tick *tick = &sample->tick;
     struct profile *profile = collector->namer.profile;
-    struct metric *metric = &profile->metrics[sample->metric];
     struct name thread = thread_name_of(sample);
-    if (!thread_filter_keeps(&collector->filter, thread.bytes, thread.length))
+    if (!thread_filter_keeps(&collector->filter, thread.bytes, thread.length)) {
+        if (tick->object.reference)
+            collector->survivors.engine->ops->release(collector->survivors.engine, tick->object);
         return;
+    }
     count_quality(profile, sample);
     if (tick->amount.samples == 0)
         return;
 
-    const uint32_t *trace = sample_frames(sample);
-    size_t length = add_user_frames(collector, trace, sample->frame_count);
-    metric->unsplit += is_unsplit(collector, trace, sample->frame_count) ? tick->amount.samples : 0;
-    if (tick->is_lost) {
-        collector->path[length++] = profile->lost_frame;
-    } else if (marker_is_broken(trace[sample->frame_count - 1])) {
-        quality_count_broken(metric,
-                             marker_name(trace[sample->frame_count - 1]) + strlen(MARKER_BROKEN_PREFIX),
-                             tick->amount.samples);
+    uint64_t time = time_of(collector, tick->time);
+    struct sighting sighting = {thread_of(profile, sample), time - MIN(time, tick->span), collector->path,
+                                make_path(collector, sample)};
+    if (tick->object.reference) {
+        survivors_add(&collector->survivors,
+                      (struct survivor){tick->object, place(profile, sighting, sample), time, tick->amount.weight});
+    } else if (tick->span) {
+        profile_spread(profile, place(profile, sighting, sample), time, tick->span, sample->metric, tick->amount);
+    } else {
+        struct amount amounts[PERF_MAX_GROUP + 1];
+        for (size_t i = 0; i <= tick->value_count; i++)
+            amounts[i] = (struct amount){tick->amount.samples,
+                                         i ? sample_parts(sample).values[i - 1] : tick->amount.weight};
+        profile_add(profile, sighting, sample->metric, amounts, 1 + tick->value_count);
     }
-    // All but the innermost are return addresses, which may lie just past their function's end.
-    for (size_t i = tick->is_lost ? 0 : tick->kernel_count; i-- > 0;)
-        collector->path[length++] = namer_kernel_frame(&collector->namer, sample_kernel(sample)[i] - (i > 0));
-    if (tick->has_access && !tick->is_lost)
-        length += memory_map_name(&collector->memory, profile, tick->access, sample->is_own_stack,
-                                  collector->path + length);
-
-    struct amount amounts[PERF_MAX_GROUP + 1];
-    for (size_t i = 0; i <= tick->value_count; i++)
-        amounts[i] =
-            (struct amount){tick->amount.samples, i ? sample_values(sample)[i - 1] : tick->amount.weight};
-    struct sighting sighting = {profile_thread(profile, thread, (struct profile_thread){.tid = sample->tid}),
-                                time_of(collector, tick->time), collector->path, length};
-    profile_add(profile, sighting, sample->metric, amounts, 1 + tick->value_count);
 }
 
 size_t collector_drain(struct collector *collector, size_t enough) {

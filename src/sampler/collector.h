@@ -4,12 +4,14 @@
 #include "sampler/capture.h"
 #include "sampler/memory_map.h"
 #include "sampler/namer.h"
+#include "sampler/survivors.h"
 #include "sampler/thread_filter.h"
 
 struct collector {
     struct capture *capture;
     struct namer namer;
     struct memory_map memory;
+    struct survivors survivors;
     uint32_t depth; // the most user frames that a stack keeps
     uint32_t *path;
     struct thread_filter filter;

@@ -1,30 +1,40 @@
-// What the sampler asks of an engine: make a thread get a signal whenever an interval of an event is over,
-// and say in the handler what happened. An engine serves one sampled metric and those that are read with it.
-// Its state for one thread is a stream.
+// What the sampler asks of an engine. An engine serves one sampled metric and those that are read with it. Its
+// state for one thread is a stream.
+//
+// Most make a thread get a signal whenever an interval of an event is over, and say in the handler what
+// happened. The others write samples themselves: on a thread of their own, or on the sampled one through
+// reporter.h.
 //
 // A stream is only ever used under its thread's lock, from any thread.
 #pragma once
 
 #include <signal.h>
+#include <stdatomic.h>
 
+#include "base/error.h"
 #include "perf/group.h"
 
 enum {
     MAX_STREAMS = 8
 };
 
+struct capture;
 struct engine;
 struct lane;
+struct lock_wait;
+struct watched;
 
 struct stream {
     struct engine *engine; // NULL unless armed
     union {
         struct lane *lanes;
+        struct lock_wait *wait;
         struct {
             int id;
             uint32_t expired;
         } timer;
     };
+    struct watched *watched;
 };
 
 // The cookie that a signal carries, or NULL.
@@ -48,13 +58,28 @@ struct moment {
     const ucontext_t *context;
 };
 
+// An allocated object, which counts only while it lives.
+struct tracked {
+    uintptr_t reference; // the engine's, or 0
+    uint32_t collections; // before it was made
+};
+
+enum fate {
+    FATE_DEAD,
+    FATE_OPEN, // no collection has looked at it yet
+    FATE_ALIVE,
+};
+
 // One report from a stream.
 struct tick {
     struct amount amount; // may be nothing
     uint64_t time;        // on the recording's clock
+    uint64_t span; // before that, over which the samples are spread
     uint64_t cpu_time;    // in which the weights were counted, or 0
     struct counter_times times;
     struct perf_access access;
+    struct tracked object;
+    uint32_t leaf; // a marker or a location that ends the stack, or 0
     uint8_t kernel_count;
     uint8_t value_count; // weights of the engine's further metrics
     bool is_lost;        // these samples came after the previous signal, and have its stack
@@ -77,7 +102,8 @@ struct engine_ops {
     bool (*arm)(struct engine *engine, struct stream *stream, struct target target);
     void (*disarm)(struct stream *stream);
 
-    // The rest run in the signal handler, and also when a stream is about to be disarmed.
+    // The rest may be NULL. These four run in the signal handler, and also when a stream is about to be
+    // disarmed.
 
     // Notes a signal, which may be another stream's. Returns whether there is anything to report.
     bool (*poll)(struct stream *stream, const struct moment *moment, struct target target);
@@ -87,15 +113,31 @@ struct engine_ops {
     // the stream has died, and should be armed anew.
     bool (*settle)(struct stream *stream, struct target target);
     // The last thing that the handler does, and that a thread does when it has armed itself. What has
-    // happened since poll() or arm() was not the application's doing. May be NULL.
+    // happened since poll() or arm() was not the application's doing.
     void (*leave)(struct stream *stream);
+
+    // Called when the threads that there are have been armed, and before they are disarmed.
+    struct error *(*start)(struct engine *engine);
+    void (*stop)(struct engine *engine);
+    // Writes the samples that it has been holding back, and if it `forgets`, lets go of every id in the catalog.
+    // Returns false if the ring should be drained before it goes on.
+    bool (*flush)(struct engine *engine, bool forgets);
+
+    // For an engine that tracks objects. Each that has been in a sample is released once.
+    enum fate (*judge)(struct engine *engine, struct tracked object);
+    void (*release)(struct engine *engine, struct tracked object);
 };
 
 struct engine {
     const struct engine_ops *ops;
     size_t metric_count; // a fallback gives only the first
-    int signal;
+    int signal; // or 0
     bool signals_by_fd;      // and so with no cookie
     struct engine *fallback; // for a thread that cannot have this one, or NULL
     void (*destroy)(struct engine *engine);
+    _Atomic uint64_t fallback_threads, unsampled_threads;
+
+    // Set by the sampler.
+    struct capture *capture;
+    uint8_t metric; // its first
 };

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "hotspot/class.h"
+
 void namer_deinit(struct namer *namer) {
     vec_deinit(&namer->addressed);
     index_deinit(&namer->addressed_index);
@@ -29,13 +31,18 @@ uint32_t namer_kernel_frame(struct namer *namer, uint64_t address) {
     return addressed_frame(namer, address, "", FRAME_KERNEL);
 }
 
-static uint32_t function_of(struct namer *namer, struct names *names) {
+static uint32_t function_of(struct namer *namer, struct names *names, enum frame_kind kind) {
+    if (names->function)
+        return names->function;
     struct name owner = {names->text, names->owner_length},
                 name = {owner.bytes + owner.length, names->name_length};
-    if (!names->function)
-        names->function = profile_function(namer->profile, owner, name,
-                                           (struct name){name.bytes + name.length, names->signature_length});
-    return names->function;
+    struct name signature = {name.bytes + name.length, names->signature_length};
+    AUTO_TEXT struct text class = {0};
+    if (kind == FRAME_CLASS) {
+        vm_describe_class(name.bytes, name.length, &class);
+        name = (struct name){text_string(&class), class.bytes.count};
+    }
+    return names->function = profile_function(namer->profile, owner, name, signature);
 }
 
 uint32_t namer_new_frame(struct namer *namer, uint32_t id) {
@@ -46,7 +53,7 @@ uint32_t namer_new_frame(struct namer *namer, uint32_t id) {
         return location->frame = addressed_frame(namer, location->entry.key,
                                                  location_library(location->entry.key)->name, location->kind);
     struct frame frame = {
-        .function = function_of(namer, catalog_entry(&namer->catalog, location->names)),
+        .function = function_of(namer, catalog_entry(&namer->catalog, location->names), location->kind),
         .outer = location->outer ? namer_frame(namer, location->outer) : 0,
         .line = namer->bci_as_line ? (uint16_t)(location->bci + 1) : location->line,
         .kind = location->kind,

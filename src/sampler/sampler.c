@@ -1,12 +1,12 @@
 #include "sampler/sampler.h"
 
 #include <errno.h>
-#include <stdio.h>
 #include <string.h>
 
 #include "os/clock.h"
 #include "os/process.h"
 #include "sampler/collector.h"
+#include "sampler/reporter.h"
 
 enum {
     RING_SIZE = 32 << 20,
@@ -19,11 +19,9 @@ struct sampler {
     struct capture capture;
     struct profile *profile;
     struct engine *engines[MAX_STREAMS];
+    size_t started_count; // of the engines
     struct sampler_settings settings;
-    struct {
-        _Atomic uint64_t fallback, unsampled;
-    } thread_counts[MAX_STREAMS];
-
+    
     pthread_mutex_t mutex; // guards the profile and what follows
     pthread_cond_t wake;
     struct collector collector;
@@ -61,12 +59,13 @@ static void arm(struct sampler *sampler, size_t number, struct stream *stream, s
     for (struct engine *engine = sampler->engines[number]; engine; engine = engine->fallback) {
         if (stream && engine->ops->arm(engine, stream, target)) {
             stream->engine = engine;
-            atomic_fetch_add(&sampler->thread_counts[number].fallback, engine != sampler->engines[number]);
+            if (engine != sampler->engines[number])
+ atomic_fetch_add(&sampler->engines[number]->fallback_threads, 1);
             return;
         }
     }
     if (process_has_thread(target.tid))
-        atomic_fetch_add(&sampler->thread_counts[number].unsampled, 1);
+        atomic_fetch_add(&sampler->engines[number]->unsampled_threads, 1);
 }
 
 static void attach(struct thread *thread, void *context) {
@@ -104,6 +103,7 @@ static void disarm_all(struct thread *thread) {
 static void detach(struct thread *thread, void *context) {
     (void)context;
     disarm_all(thread);
+    free(((struct captured_thread *)thread->state)->reporter);
     free(thread->state);
 }
 
@@ -118,25 +118,16 @@ static void apply_filter(struct thread *thread, void *context) {
     state->is_spared = spares;
 }
 
-// A thread that is not Java's has only the kernel's name, which may change after its first sample.
-static void refresh_task_name(struct captured_thread *state, pid_t tid) {
-    char path[64];
-    snprintf(path, sizeof(path), "/proc/self/task/%d/comm", tid);
-    AUTO_TEXT struct text name = {0};
-    if (process_read_file(path, &name) && name.bytes.count)
-        snprintf(state->task_name, sizeof(state->task_name), "%.*s", (int)name.bytes.count - 1,
-                 text_string(&name));
-    state->used_task_name = false;
-}
-
 static void tend_thread(struct thread *thread, void *context) {
     struct sampler *sampler = context;
     struct captured_thread *state = thread->state;
+    // A thread that is not Java's has only the kernel's name, which may change after its first sample.
     if (state->used_task_name)
-        refresh_task_name(state, atomic_load(&thread->tid));
+        task_read_name(atomic_load(&thread->tid), state->task_name);
+    state->used_task_name = false;
     for (size_t i = 0; i < sampler->capture.stream_count; i++) {
         struct stream *stream = &state->streams[i];
-        if (stream->engine && !stream->engine->ops->settle(stream, capture_target(thread, i))) {
+        if (stream->engine && stream->engine->ops->settle && !stream->engine->ops->settle(stream, capture_target(thread, i))) {
             stream->engine->ops->disarm(stream);
             stream->engine = NULL;
             arm(sampler, i, stream, capture_target(thread, i));
@@ -146,7 +137,20 @@ static void tend_thread(struct thread *thread, void *context) {
 
 static void forget_trace(struct thread *thread, void *context) {
     (void)context;
-    ((struct captured_thread *)thread->state)->trace.count = 0;
+    struct captured_thread *state = thread->state;
+    state->trace.count = 0;
+    if (state->reporter)
+        state->reporter->trace.count = 0;
+}
+
+// Takes all that the engines have, in the ring or not.
+static void gather(struct sampler *sampler, bool forgets) {
+    for (size_t i = 0; i < sampler->capture.stream_count; i++) {
+        struct engine *engine = sampler->engines[i];
+        while (engine->ops->flush && !engine->ops->flush(engine, forgets))
+            collector_drain(&sampler->collector, RING_SIZE);
+    }
+    collector_drain(&sampler->collector, RING_SIZE);
 }
 
 static void turn_catalog(struct sampler *sampler) {
@@ -154,9 +158,10 @@ static void turn_catalog(struct sampler *sampler) {
     struct catalog_half *old = catalog_turn(catalog);
     // After the first round no walk uses the old half. After the second, no record that was reserved before
     // one of theirs is still being written, so the drain reaches them all.
-    threads_each(forget_trace, NULL);
-    threads_each(forget_trace, NULL);
-    collector_drain(&sampler->collector, RING_SIZE);
+    for (int round = 0; round < 2; round++) {
+        threads_each(forget_trace, NULL);
+        gather(sampler, true);
+    }
     catalog_clear(catalog, old);
 }
 
@@ -212,6 +217,7 @@ static void update_times(struct sampler *sampler, bool was_running) {
         profile_extend(sampler->profile, now - MIN(now, *origin));
         sampler->profile->duration += wall - sampler->wall_mark;
         uint64_t *used = &sampler->profile->process_cpu_time;
+        sampler->own_cpu += atomic_exchange(&sampler->capture.engines_cpu_time, 0);
         *used += cpu - sampler->cpu_mark;
         *used -= MIN(sampler->own_cpu, *used);
     }
@@ -220,16 +226,38 @@ static void update_times(struct sampler *sampler, bool was_running) {
     sampler->own_cpu = 0;
 }
 
+static void stop_engines(struct sampler *sampler) {
+    while (sampler->started_count > 0) {
+        struct engine *engine = sampler->engines[--sampler->started_count];
+        if (engine->ops->stop)
+            engine->ops->stop(engine);
+    }
+}
+
+static struct error *start_engines_and_collector(struct sampler *sampler) {
+    for (; sampler->started_count < sampler->capture.stream_count; sampler->started_count++) {
+        struct engine *engine = sampler->engines[sampler->started_count];
+        TRY(engine->ops->start ? engine->ops->start(engine) : NULL);
+    }
+    return threads_start_own(&sampler->thread, collect, sampler);
+}
+
+static void finish(struct sampler *sampler) {
+    sampler->is_running = false;
+    stop_engines(sampler);
+    update_times(sampler, true);
+    threads_unfollow();
+    gather(sampler, true);
+}
+
 struct error *sampler_start(struct sampler *sampler) {
     loader_sync();
     update_times(sampler, false);
     TRY(threads_follow((struct thread_follower){attach, detach, sampler}));
     sampler->is_running = true;
-    struct error *error = threads_start_own(&sampler->thread, collect, sampler);
-    if (error) {
-        sampler->is_running = false;
-        threads_unfollow();
-    }
+    struct error *error = start_engines_and_collector(sampler);
+    if (error)
+        finish(sampler);
     return error;
 }
 
@@ -239,31 +267,31 @@ void sampler_stop(struct sampler *sampler) {
     pthread_cond_signal(&sampler->wake);
     pthread_mutex_unlock(&sampler->mutex);
     pthread_join(sampler->thread, NULL);
-    update_times(sampler, true);
-    threads_unfollow();
-    collector_drain(&sampler->collector, RING_SIZE);
+    finish(sampler);
 }
 
-static void lock_and_count(struct sampler *sampler) {
+static void lock_and_count(struct sampler *sampler, bool by_stack) {
     pthread_mutex_lock(&sampler->mutex);
     update_times(sampler, sampler->is_running);
-    collector_drain(&sampler->collector, RING_SIZE);
+    gather(sampler, false);
+    survivors_count(&sampler->collector.survivors, sampler->profile, by_stack);
     for (size_t i = 0; i < sampler->capture.stream_count; i++) {
-        struct metric *metric = &sampler->profile->metrics[sampler->capture.first_metrics[i]];
-        metric->fallback_threads = atomic_load(&sampler->thread_counts[i].fallback);
-        metric->unsampled_threads = atomic_load(&sampler->thread_counts[i].unsampled);
+        const struct engine *engine = sampler->engines[i];
+        struct metric *metric = &sampler->profile->metrics[engine->metric];
+        metric->fallback_threads = atomic_load(&engine->fallback_threads);
+        metric->unsampled_threads = atomic_load(&engine->unsampled_threads);
     }
 }
 
 void sampler_look(struct sampler *sampler, void (*look)(const struct profile *profile, void *context),
                   void *context) {
-    lock_and_count(sampler);
+    lock_and_count(sampler, false);
     look(sampler->profile, context);
     pthread_mutex_unlock(&sampler->mutex);
 }
 
 static struct error *update(struct sampler *sampler, struct profile *copy, struct profile *successor) {
-    lock_and_count(sampler);
+    lock_and_count(sampler, true);
     struct error *error = namer_resolve(&sampler->collector.namer);
     if (!error && copy)
         error = profile_copy(sampler->profile, copy);
@@ -272,6 +300,7 @@ static struct error *update(struct sampler *sampler, struct profile *copy, struc
         *sampler->profile = *successor;
         *successor = full;
         update_times(sampler, false);
+        survivors_clear(&sampler->collector.survivors);
         namer_forget(&sampler->collector.namer, &sampler->capture.unwinder.catalog);
     }
     pthread_mutex_unlock(&sampler->mutex);
@@ -298,18 +327,24 @@ void sampler_discount(struct sampler *sampler, uint64_t cpu_time) {
 }
 
 static struct error *init(struct sampler *sampler, struct engine *const *engines) {
-    for (size_t i = 0, metric = 0; metric < sampler->profile->metric_count; i++) {
-        sampler->engines[i] = engines[i];
-        sampler->capture.first_metrics[sampler->capture.stream_count++] = (uint8_t)metric;
-        metric += engines[i]->metric_count;
-        for (const struct engine *engine = engines[i]; engine; engine = engine->fallback)
-            TRY(signals_claim(engine->signal, capture_signal));
-    }
+    enum {
+        SURVIVORS_SHARE = 8 // of the memory limit
+    };
     TRY(catalog_init(&sampler->capture.unwinder.catalog, sampler->settings.catalog_size));
     TRY(ring_init(&sampler->capture.ring, RING_SIZE));
     TRY(collector_init(&sampler->collector, &sampler->capture, sampler->profile, sampler->settings.depth,
                        sampler->settings.bci_as_line));
     sampler->collector.filter = sampler->settings.filter;
+    for (size_t metric = 0; metric < sampler->profile->metric_count; metric += (*engines++)->metric_count) {
+        sampler->engines[sampler->capture.stream_count++] = *engines;
+        if ((*engines)->ops->judge)
+            survivors_init(&sampler->collector.survivors, *engines, sampler->profile->memory_limit / SURVIVORS_SHARE);
+        for (struct engine *engine = *engines; engine; engine = engine->fallback) {
+            engine->capture = &sampler->capture;
+            engine->metric = (uint8_t)metric;
+            TRY(engine->signal ? signals_claim(engine->signal, capture_signal) : NULL);
+        }
+    }
     return NULL;
 }
 
@@ -319,7 +354,7 @@ struct error *sampler_create(const struct hotspot *vm, struct profile *profile, 
     if (!sampler)
         return &error_no_memory;
     *sampler = (struct sampler){
-        .capture = {.unwinder = {.vm = vm, .java_only = settings.java_only}},
+        .capture = {.unwinder = {.vm = vm, .java_only = settings.java_only}, .depth = settings.depth, .clock = settings.clock},
         .profile = profile,
         .settings = settings,
         .mutex = PTHREAD_MUTEX_INITIALIZER,

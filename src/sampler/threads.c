@@ -3,6 +3,7 @@
 #include <sched.h>
 #include <signal.h>
 
+#include "os/clock.h"
 #include "os/process.h"
 
 // The mutex comes before any thread's lock. It is not held while a thread attaches or detaches itself, so
@@ -18,9 +19,35 @@ static struct {
     VEC(pid_t) own;
 } registry = {.mutex = PTHREAD_MUTEX_INITIALIZER};
 
+static void hold(struct thread *thread) {
+    while (atomic_exchange_explicit(&thread->is_held, true, memory_order_acquire))
+        sched_yield();
+}
+
+void thread_release(struct thread *thread) {
+    atomic_store_explicit(&thread->is_held, false, memory_order_release);
+}
+
+struct thread *thread_hold(pid_t tid) {
+    struct thread *thread = atomic_load(&registry.following) ? thread_find(tid) : NULL;
+    if (!thread)
+        return NULL;
+    hold(thread);
+    if (thread->state && atomic_load(&thread->tid) == tid)
+        return thread;
+    thread_release(thread);
+    return NULL;
+}
+
 static void lock(struct thread *thread) {
+    hold(thread);
     while (!thread_try_lock(thread))
         sched_yield();
+}
+
+static void unlock(struct thread *thread) {
+    thread_unlock(thread);
+    thread_release(thread);
 }
 
 static void detach(struct thread *thread) {
@@ -59,7 +86,7 @@ static void remove_now(struct thread *thread) {
     thread->next_free = registry.free;
     registry.free = thread;
     registry.count--;
-    thread_unlock(thread);
+    unlock(thread);
 }
 
 // Detaching is slow, so the slot is given up only afterwards: the next thread would have to wait for it.
@@ -74,7 +101,7 @@ static void leave(void *unused) {
     lock(thread);
     if (atomic_load(&thread->tid) == tid)
         detach(thread);
-    thread_unlock(thread);
+    unlock(thread);
     pthread_mutex_lock(&registry.mutex);
     if (atomic_load(&thread->tid) == tid)
         remove_now(thread);
@@ -96,7 +123,7 @@ __attribute__((noinline)) static void join(void) {
     pthread_mutex_unlock(&registry.mutex);
     if (thread) {
         registry.follower.attach(thread, registry.follower.context);
-        thread_unlock(thread);
+        unlock(thread);
     }
     pthread_setcancelstate(cancel_state, NULL);
 }
@@ -171,6 +198,11 @@ struct error *threads_start_own(pthread_t *thread, void *(*routine)(void *), voi
     return code ? error_from_code(code, "cannot start a thread") : NULL;
 }
 
+bool threads_join_own(pthread_t thread, uint64_t patience) {
+    struct timespec until = clock_timespec(clock_now(CLOCK_REALTIME) + patience);
+    return pthread_timedjoin_np(thread, NULL, &until) == 0;
+}
+
 static void add_listed(pid_t tid, void *context) {
     (void)context;
     pthread_mutex_lock(&registry.mutex);
@@ -178,7 +210,7 @@ static void add_listed(pid_t tid, void *context) {
     pthread_mutex_unlock(&registry.mutex);
     if (thread) {
         registry.follower.attach(thread, registry.follower.context);
-        thread_unlock(thread);
+        unlock(thread);
     }
 }
 
@@ -209,7 +241,7 @@ void threads_each(void (*visit)(struct thread *thread, void *context), void *con
         lock(thread);
         if (thread->state)
             visit(thread, context);
-        thread_unlock(thread);
+        unlock(thread);
     }
 }
 

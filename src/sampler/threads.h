@@ -17,7 +17,8 @@ enum {
 
 // Never freed, only reused, so a late signal's cookie still leads somewhere.
 struct thread {
-    atomic_bool locked;
+    // Its signal handler takes the first of these, and its own other code the second. The lock is both.
+    atomic_bool locked, is_held;
     bool leaves_by_itself;
     _Atomic pid_t tid; // 0 if the slot is free
     void *state;       // the follower's
@@ -39,11 +40,18 @@ void threads_unfollow(void);
 // Starts a thread of the profiler's own. It is never followed, and takes none of the application's signals.
 MUST_USE struct error *threads_start_own(pthread_t *thread, void *(*routine)(void *), void *argument);
 
+// Returns false if the thread has not ended within that many nanoseconds.
+bool threads_join_own(pthread_t thread, uint64_t patience);
+
 // Looks for threads that came or went unannounced.
 void threads_refresh(void);
 
 // Visits each thread with its lock held, so it also waits for every handler that is running.
 void threads_each(void (*visit)(struct thread *thread, void *context), void *context);
+
+// Keeps everything but its signal handler away from a thread's state. Returns NULL unless it is attached. Do nothing slow before thread_release().
+struct thread *thread_hold(pid_t tid);
+void thread_release(struct thread *thread);
 
 // The stand-in for pthread_create() in other libraries.
 int threads_create(pthread_t *thread, const pthread_attr_t *attributes, void *(*routine)(void *),

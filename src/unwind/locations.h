@@ -28,6 +28,11 @@ uint32_t locate_continuation_entry(const struct locator *locator);
 // name is the address of a string.
 uint32_t locate_stub(const struct locator *locator, uintptr_t name);
 
+uint32_t locate_class(const struct locator *locator, uintptr_t class);
+
+// For a kernel that tells names and not addresses.
+uint32_t locate_kernel_function(const struct locator *locator, struct name name);
+
 uint32_t locate_function(const struct locator *locator, struct library *library, uintptr_t address);
 
 enum {

@@ -1,6 +1,6 @@
 #include "unwind/locations.h"
 
-#include "hotspot/method.h"
+#include "hotspot/class.h"
 
 enum {
     LONGEST_STUB_NAME = 128
@@ -129,22 +129,42 @@ static struct cursor string_at(uintptr_t address) {
     return cursor_over(address, peek_string_length(address, LONGEST_STUB_NAME));
 }
 
+static uint32_t locate_text(const struct locator *locator, uint64_t key, uint32_t identity,
+                            const struct method_names *text, enum frame_kind kind) {
+    uint32_t id = catalog_find(&locator->catalog, key, identity);
+    if (id)
+        return id;
+    uint32_t names = add_names(locator, catalog_key(TAG_NAMES, key), identity, *text);
+    return names < MARKER_COUNT
+               ? names
+               : add_location(locator, key, identity,
+                              (struct location){.names = names, .kind = kind, .bci = NO_BCI});
+}
+
 static uint32_t locate_named(const struct locator *locator, uintptr_t owner, uintptr_t name,
                              uintptr_t signature, enum frame_kind kind) {
-    uint64_t key = catalog_key(TAG_STUB, name);
     struct method_names text = {string_at(owner), string_at(name), string_at(signature)};
     // On some JDKs a name is freed with its stub.
     uint32_t identity = 0;
     for (struct cursor letters = text.name; cursor_left(&letters);)
         identity = identity * 31 + cursor_byte(&letters);
-    uint32_t id = catalog_find(&locator->catalog, key, identity);
-    if (id)
-        return id;
-    uint32_t names = add_names(locator, catalog_key(TAG_NAMES, name), identity, text);
-    return names < MARKER_COUNT
-               ? names
-               : add_location(locator, key, identity,
-                              (struct location){.names = names, .kind = kind, .bci = NO_BCI});
+    return locate_text(locator, catalog_key(TAG_STUB, name), identity, &text, kind);
+}
+
+uint32_t locate_class(const struct locator *locator, uintptr_t class) {
+    const struct hotspot *vm = locator->vm;
+    uintptr_t symbol = class ? peek(class + vm->method.class_name) : 0;
+    if (!symbol)
+        return MARKER_UNKNOWN;
+    struct method_names text = {.name = vm_symbol_text(vm, symbol)};
+    uint32_t identity = (uint32_t)cursor_left(&text.name) << 16 | peek16(symbol + vm->method.symbol_hash);
+    return locate_text(locator, catalog_key(TAG_LEAF, symbol), identity, &text, FRAME_CLASS);
+}
+
+uint32_t locate_kernel_function(const struct locator *locator, struct name name) {
+    uint64_t hash = hash_bytes(name.bytes, name.length);
+    struct method_names text = {.name = cursor_over((uintptr_t)name.bytes, name.length)};
+    return locate_text(locator, catalog_key(TAG_LEAF, hash), (uint32_t)(hash >> 32), &text, FRAME_KERNEL);
 }
 
 uint32_t locate_continuation_entry(const struct locator *locator) {

@@ -13,6 +13,17 @@ enum marker {
 
     MARKER_UNSPLIT, // the records of the compiled method before it do not say where in it this is
 
+    // What a thread was doing. One of these ends each sample of wall-clock or off-CPU time.
+    MARKER_RUNNING,
+    MARKER_RUN_QUEUE,
+    MARKER_MONITOR, // entering one
+    MARKER_WAIT,    // in Object.wait(), or in native code for another thread or process
+    MARKER_PARK,
+    MARKER_SLEEP,
+    MARKER_IO,
+    MARKER_PAGE_FAULT,
+    MARKER_JVM, // for a safepoint, a collection or a lock of the JVM's
+
     // A walk that fails ends with the kind of frame whose caller it could not find.
     MARKER_BROKEN_NATIVE,
     MARKER_BROKEN_UNKNOWN_CODE,
@@ -39,6 +50,15 @@ static inline const char *marker_name(enum marker marker) {
         [MARKER_COMPILING] = "compiling",
         [MARKER_DEOPTIMIZING] = "deoptimizing",
         [MARKER_UNSPLIT] = UNSPLIT_NAME,
+        [MARKER_RUNNING] = RUNNING_NAME,
+        [MARKER_RUN_QUEUE] = "run queue",
+        [MARKER_MONITOR] = "monitor",
+        [MARKER_WAIT] = "wait",
+        [MARKER_PARK] = "park",
+        [MARKER_SLEEP] = "sleep",
+        [MARKER_IO] = "I/O",
+        [MARKER_PAGE_FAULT] = "page fault",
+        [MARKER_JVM] = "JVM",
         [MARKER_BROKEN_NATIVE] = MARKER_BROKEN_PREFIX "native",
         [MARKER_BROKEN_UNKNOWN_CODE] = MARKER_BROKEN_PREFIX "unknown_code",
         [MARKER_BROKEN_COMPILED] = MARKER_BROKEN_PREFIX "compiled",

@@ -1,10 +1,9 @@
-// Walks the calling thread's stack, through native, stub and Java frames in one loop.
-// Safe in a signal handler, at any instruction of the thread.
+// Walks a stack, through native, stub and Java frames in one loop. Safe in a signal handler, at any instruction
+// of the thread. Another thread's can be walked too; the trace is true if that has not run meanwhile.
 #pragma once
 
 #include "hotspot/hotspot.h"
-#include "unwind/catalog.h"
-#include "unwind/marker.h"
+#include "unwind/locations.h"
 
 // Location ids and markers, innermost first. A stack that is too deep keeps at least `depth` / 2 of each
 // end, with MARKER_TRUNCATED between.
@@ -23,5 +22,17 @@ struct unwinder {
     bool java_only;
 };
 
-// context is the address of the signal's ucontext_t. java_thread is 0 if the thread is not one.
+static inline bool trace_is_broken(const struct trace *trace) {
+    return marker_is_broken(trace->frames[trace->count - 1]);
+}
+
+static inline struct locator unwinder_locator(const struct unwinder *unwinder) {
+    return (struct locator){unwinder->vm, catalog_view(&unwinder->catalog)};
+}
+
+// context is the address of a ucontext_t, in which a register that is not known is 0. With no context the walk
+// starts at the thread's last Java frame. java_thread is 0 if the thread is not one.
 void unwind(const struct unwinder *unwinder, uintptr_t context, uintptr_t java_thread, struct trace *trace);
+
+// Walks a virtual thread that is not mounted, from its newest stack chunk.
+void unwind_frozen(const struct unwinder *unwinder, uintptr_t chunk, struct trace *trace);

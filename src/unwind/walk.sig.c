@@ -5,10 +5,12 @@
 #include "hotspot/continuation.h"
 #include "hotspot/method.h"
 #include "hotspot/thread.h"
+#include "unwind/prologue.h"
 #include "unwind/sites.h"
 
 enum {
     MAX_STEPS = 1 << 22,
+    NOT_MOUNTED = 1, // in place of a continuation's entry
     ANCHOR_SLACK = 4 * ARCH_WORD, // a helper's return address and alignment
 };
 
@@ -199,6 +201,8 @@ static unsigned skip_to_anchor(struct walk *walk, enum marker otherwise) {
 }
 
 static unsigned leave_continuation(struct walk *walk, uintptr_t entry) {
+    if (entry == NOT_MOUNTED)
+        return STEP_DONE;
     uintptr_t end = entry + CONTINUATION_ENTRY_SIZE + ARCH_SLOT_END;
     walk->continuation = 0;
     walk->chunk.end = UINTPTR_MAX;
@@ -367,8 +371,19 @@ static void show_compilation(struct walk *walk) {
     }
 }
 
+// The kernel does not tell the fp of a sleeping thread, so it is not known until a frame has saved it.
+static void recover_fp(struct walk *walk) {
+    const struct location *function = catalog_entry(&walk->locator.catalog, walk->site->location);
+    if (walk->site->location >= MARKER_COUNT)
+        walk->at.fp = prologue_frame_pointer(libraries.entries[walk->site->owner].bias +
+                                                 location_file_address(function->entry.key),
+                                             walk->at.pc, walk->at.sp);
+}
+
 static unsigned step_native(struct walk *walk) {
     const struct site *site = walk->site;
+    if (UNLIKELY(!walk->at.fp) && site->has_rule && site->rule.sp.base == ARCH_FP)
+        recover_fp(walk);
     struct registers caller = site->has_rule ? apply(&walk->at, &site->rule) : (struct registers){0};
     if (walk->compilation.frame && caller.sp > walk->compilation.frame)
         show_compilation(walk);
@@ -442,31 +457,47 @@ static void trim_to_first_java_frame(const struct walk *walk) {
     }
 }
 
-void unwind(const struct unwinder *unwinder, uintptr_t context, uintptr_t java_thread, struct trace *trace) {
-    const struct hotspot *vm = unwinder->vm;
-    struct site interrupted_site;
-    struct walk walk = {
-        .interrupted_site = &interrupted_site,
-        .locator = {vm, catalog_view(&unwinder->catalog)},
-        .vm = vm,
+static inline struct walk begin(const struct unwinder *unwinder, uintptr_t java_thread, struct site *room,
+                                struct trace *trace) {
+    trace->count = 0;
+    return (struct walk){
+        .interrupted_site = room,
+        .locator = unwinder_locator(unwinder),
+        .vm = unwinder->vm,
         .trace = trace,
         .thread = java_thread,
         .java_only = unwinder->java_only,
         .chunk.end = UINTPTR_MAX,
     };
-    trace->count = 0;
-    move_to_interrupted(&walk, context);
+}
+
+static void finish(struct walk *walk, unsigned result) {
+    for (unsigned steps = 0; result == STEP_ON; steps++)
+        result = steps < MAX_STEPS ? step(walk) : MARKER_BROKEN_UNKNOWN_CODE;
+    if (result != STEP_DONE)
+        show(walk, result);
+    else if (walk->trace->count == 0)
+        show(walk, MARKER_NATIVE);
+    else if (walk->has_java)
+        trim_to_first_java_frame(walk);
+}
+
+void unwind(const struct unwinder *unwinder, uintptr_t context, uintptr_t java_thread, struct trace *trace) {
+    const struct hotspot *vm = unwinder->vm;
+    struct site interrupted_site;
+    struct walk walk = begin(unwinder, java_thread, &interrupted_site, trace);
+    if (context)
+        move_to_interrupted(&walk, context);
     if (java_thread)
         walk.anchor = vm_read_anchor(vm, java_thread + vm->thread.anchor);
     if (java_thread && !walk.anchor.sp && is_native(walk.site))
         walk.compilation = vm_current_compilation(vm, java_thread);
-    unsigned result = STEP_ON;
-    for (unsigned steps = 0; result == STEP_ON; steps++)
-        result = steps < MAX_STEPS ? step(&walk) : MARKER_BROKEN_UNKNOWN_CODE;
-    if (result != STEP_DONE)
-        show(&walk, result);
-    else if (trace->count == 0)
-        show(&walk, MARKER_NATIVE);
-    else if (walk.has_java)
-        trim_to_first_java_frame(&walk);
+    finish(&walk, context ? STEP_ON : !walk.anchor.sp ? STEP_DONE : move_to_anchor(&walk) ? STEP_ON : MARKER_BROKEN_ANCHOR);
+}
+
+void unwind_frozen(const struct unwinder *unwinder, uintptr_t chunk, struct trace *trace) {
+    struct site interrupted_site;
+    struct walk walk = begin(unwinder, 0, &interrupted_site, trace);
+    walk.continuation = NOT_MOUNTED;
+    finish(&walk, enter_chunk(&walk, chunk));
 }

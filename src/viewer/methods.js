@@ -23,7 +23,7 @@ export class Methods {
   tally(keyOf) {
     const { model, view } = this.app;
     const { frame } = view.rows.forest;
-    const unsplit = model.names.find("[unsplit]");
+    const remarks = ["[unsplit]", "[running]"].map((name) => model.names.find(name));
     const { quantities } = view;
     const columns = [
       ...quantities.flatMap(({ weights, samples }) => (view.comparison ? [weights, samples] : [weights])),
@@ -35,7 +35,7 @@ export class Methods {
       ]),
     ];
     const { methods } = view.shape;
-    return tally(view.rows, [...new Set(columns)], keyOf, (node) => methods[frame[node]] === unsplit);
+    return tally(view.rows, [...new Set(columns)], keyOf, (node) => remarks.includes(methods[frame[node]]));
   }
 
   /**

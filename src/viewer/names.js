@@ -3,7 +3,8 @@
 /** As in `enum frame_kind`. */
 export const FIRST_NOT_JAVA = 7;
 const KERNEL = 9;
-export const MARKER = 10;
+const CLASS = 10;
+export const MARKER = 11;
 
 /**
  * @typedef {object} Name
@@ -24,11 +25,11 @@ export class Names {
     this.numbers = new Map();
     this.plain("all", "");
     const { kind, function: functions } = profile.frames;
-    const known = new Int32Array(profile.functions.name.length * 4);
+    const known = new Int32Array(profile.functions.name.length * 5);
     /** The name of each frame. */
     this.methods = kind.map((_, frame) => {
       const at =
-        functions[frame] * 4 + (kind[frame] < FIRST_NOT_JAVA ? 0 : Math.max(1, kind[frame] - FIRST_NOT_JAVA));
+        functions[frame] * 5 + (kind[frame] < FIRST_NOT_JAVA ? 0 : Math.max(1, kind[frame] - FIRST_NOT_JAVA));
       return frame && (known[at] ||= this.ofFrame(frame));
     });
   }
@@ -56,6 +57,11 @@ export class Names {
     const name = strings[functions.name[frames.function[frame]]] || "[unknown]";
     if (kind === MARKER) return this.plain(`[${name}]`, `[${name}]`);
     if (kind === KERNEL) return this.plain(name, `${name}_[k]`, "kernel");
+    if (kind === CLASS) {
+      const [text, end] = [name.replaceAll("/", "."), name.lastIndexOf("/")];
+      const short = name.slice(end + 1);
+      return this.add({ text, collapsed: name, home: text.slice(0, Math.max(end, 0)), short, shortest: short });
+    }
     if (kind >= FIRST_NOT_JAVA || !owner) {
       const shortest = name.slice(name.lastIndexOf("::") + 1).replace(/^:/, "");
       return this.add({ text: name, collapsed: name, home: owner, short: name, shortest });

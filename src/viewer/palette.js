@@ -12,6 +12,7 @@ export const KINDS = [
   { name: "native", hue: 4, saturation: 74 },
   { name: "JVM", hue: 46, saturation: 80 },
   { name: "kernel", hue: 25, saturation: 92 },
+  { name: "class", hue: 296, saturation: 46 },
   { name: "other", hue: 220, saturation: 10 },
 ];
 

@@ -51,7 +51,9 @@ export function tally(rows, columns, keyOf, isOwn) {
       add(places[key] + width, row, rows.seek(end[node], row, rows.count));
     }
     if (rows.nodes[row] !== node) continue;
-    const owner = parent[node] && isOwn(node) ? keyOf(parent[node]) : key;
+    let own = node;
+    while (parent[own] && isOwn(own)) own = parent[own];
+    const owner = own === node ? key : keyOf(own);
     const next = rows.seek(node + 1, row, rows.count);
     if (owner >= 0) add(placeOf(owner), row, next);
     row = next;

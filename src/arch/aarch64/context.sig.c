@@ -17,6 +17,12 @@ uintptr_t arch_context_pc(uintptr_t context) {
     return peek(context + offsetof(ucontext_t, uc_mcontext.pc));
 }
 
+void arch_set_context(ucontext_t *context, const uint64_t *registers) {
+    __builtin_memcpy(context->uc_mcontext.regs, registers, sizeof(context->uc_mcontext.regs));
+    context->uc_mcontext.sp = registers[ARCH_SP];
+    context->uc_mcontext.pc = registers[ARCH_SP + 1];
+}
+
 bool arch_is_trampoline(uintptr_t pc) {
     const uint64_t code = UINT64_C(0xd4000001d2801168); // mov x8, #__NR_rt_sigreturn; svc #0
     return peek(pc) == code || peek(pc - INSTRUCTION) == code;

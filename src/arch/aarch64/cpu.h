@@ -46,6 +46,8 @@ enum {
     ARCH_SLOT_BCP_JDK8 = -56,
 };
 
+#define ARCH_PERF_REGISTERS UINT64_C(0x1ffffffff) // the general ones, sp and pc
+
 #define ARCH_COUNTER_FAULT SIGILL
 
 #define ARCH_CONTEXT_PC(context) ((context)->uc_mcontext.pc)

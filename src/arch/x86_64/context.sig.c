@@ -16,6 +16,15 @@ uintptr_t arch_context_pc(uintptr_t context) {
     return context_slot(context, REG_RIP);
 }
 
+void arch_set_context(ucontext_t *context, const uint64_t *registers) {
+    static const uint8_t slots[ARCH_REGISTER_COUNT] = {
+        REG_RAX, REG_RBX, REG_RCX, REG_RDX, REG_RSI, REG_RDI, REG_RBP, REG_RSP, REG_RIP,
+        REG_R8,  REG_R9,  REG_R10, REG_R11, REG_R12, REG_R13, REG_R14, REG_R15,
+    };
+    for (size_t i = 0; i < ARCH_REGISTER_COUNT; i++)
+        context->uc_mcontext.gregs[slots[i]] = (greg_t)registers[i];
+}
+
 // The C library's has an unwind table, which marks it.
 bool arch_is_trampoline(uintptr_t pc) {
     (void)pc;

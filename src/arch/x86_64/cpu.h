@@ -46,6 +46,8 @@ enum {
     ARCH_SLOT_BCP_JDK8 = -56,
 };
 
+#define ARCH_PERF_REGISTERS UINT64_C(0xff01ff) // the general ones and rip
+
 #define ARCH_COUNTER_FAULT SIGSEGV
 
 #define ARCH_CONTEXT_PC(context) ((context)->uc_mcontext.gregs[REG_RIP])

@@ -1,10 +1,8 @@
 // Having the JVM throw compiled code away, by the one supported means: retransforming classes, unchanged.
 #pragma once
 
-#include <jni.h>
-
-#include "base/error.h"
 #include "base/strings.h"
+#include "java/java.h"
 
 // With no classes, all code goes, if the JVM does not know what depends on what or can be made to forget.
 // That takes its symbol table.
@@ -14,4 +12,4 @@
 // be endless.
 //
 // Call it on a thread that the JVM does not know.
-MUST_USE struct error *recompile(JavaVM *java, const struct strings *classes);
+MUST_USE struct error *recompile(struct java *java, const struct strings *classes);

@@ -1,6 +1,5 @@
-#include "agent/recompile.h"
+#include "java/recompile.h"
 
-#include <jvmti.h>
 #include <string.h>
 
 #include "base/util.h"
@@ -120,19 +119,17 @@ static jvmtiError retransform(struct job *job) {
                : (*jvmti)->RetransformClasses(jvmti, (jint)job->chosen.count, job->chosen.items);
 }
 
-struct error *recompile(JavaVM *java, const struct strings *classes) {
+struct error *recompile(struct java *java, const struct strings *classes) {
     AUTO_FREE bool *is_looping = classes ? calloc(strings_count(classes), sizeof(bool)) : NULL;
-    struct job job = {.names = classes, .is_looping = is_looping};
-    if ((*java)->AttachCurrentThreadAsDaemon(java, (void **)&job.jni,
-                                             &(JavaVMAttachArgs){JNI_VERSION_1_6, "hwagent"}) != JNI_OK)
-        return error_create("precise: the JVM does not accept another thread");
+    CLEANUP(java_leave) struct java_visit visit;
+    TRY(java_enter(java, &visit));
+    struct job job = {.jni = visit.jni, .names = classes, .is_looping = is_looping};
     jvmtiError code = JVMTI_ERROR_NOT_AVAILABLE;
-    if ((*java)->GetEnv(java, (void **)&job.jvmti, JVMTI_VERSION_1_1) == JNI_OK) {
+    if ((*java->machine)->GetEnv(java->machine, (void **)&job.jvmti, JVMTI_VERSION_1_1) == JNI_OK) {
         code = retransform(&job);
         (*job.jvmti)->DisposeEnvironment(job.jvmti);
     }
     vec_deinit(&job.chosen);
-    (*java)->DetachCurrentThread(java);
     return code ? error_create("precise: the JVM refuses to retransform a class: JVMTI error %d", code)
                 : NULL;
 }

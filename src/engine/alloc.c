@@ -1,0 +1,169 @@
+#include "engine/alloc.h"
+
+#include "hotspot/heap.h"
+#include "java/subscription.h"
+#include "sampler/reporter.h"
+
+// The headers of JDK 8 lack these. The numbers and places are those of the JVMTI specification.
+enum {
+    EVENT_SAMPLED_OBJECT_ALLOC = 86,
+    CAPABILITY_SAMPLED_OBJECT_ALLOC = 43,
+    FUNCTION_SET_HEAP_SAMPLING_INTERVAL = 156,
+};
+
+static struct {
+    struct subscription subscription;
+    unsigned users; // engines; the recorder's mutex guards it
+    _Atomic uint64_t interval;
+    atomic_bool tracks;
+
+    // Only a thread of the JVM's can delete a reference, so the callbacks do.
+    pthread_mutex_t mutex;
+    VEC(jweak) released;
+} shared = {.subscription.events = {(jvmtiEvent)EVENT_SAMPLED_OBJECT_ALLOC}, .mutex = PTHREAD_MUTEX_INITIALIZER};
+
+// The chance is 1 - exp(-size / interval). Doubling it up from a small part needs no libm.
+uint64_t alloc_weight(uint64_t size, uint64_t interval) {
+    enum {
+        CERTAIN_AT = 40
+    };
+    if (size == 0 || size / CERTAIN_AT >= interval)
+        return size;
+    double part = (double)size / (double)interval;
+    unsigned halvings = 0;
+    for (; part > 1.0 / 1024; part /= 2)
+        halvings++;
+    double chance = part * (1 - part / 2 * (1 - part / 3));
+    while (halvings-- > 0)
+        chance *= 2 - chance;
+    return (uint64_t)((double)size / chance + 0.5);
+}
+
+static bool arm(struct engine *engine, struct stream *stream, struct target target) {
+    (void)engine, (void)stream, (void)target;
+    return true;
+}
+
+static void disarm(struct stream *stream) {
+    (void)stream;
+}
+
+static struct error *start(struct engine *engine) {
+    (void)engine;
+    return subscription_switch(&shared.subscription, true);
+}
+
+static void stop(struct engine *engine) {
+    (void)engine;
+    error_destroy(subscription_switch(&shared.subscription, false));
+}
+
+// A weak reference is the address of a word, with a tag in its low bits. A concurrent collection is counted when
+// it begins.
+static enum fate judge(struct engine *engine, struct tracked object) {
+    (void)engine;
+    const struct java *java = shared.subscription.java;
+    uint32_t begun = vm_collections(java->vm);
+    if (!vm_object(java->vm, peek(object.reference & -(uintptr_t)sizeof(uint32_t))))
+        return FATE_DEAD;
+    return object.collections < atomic_load(&java->collected) ||
+                   object.collections + hotspot_collects_concurrently(java->vm) < begun
+               ? FATE_ALIVE
+               : FATE_OPEN;
+}
+
+static void release(struct engine *engine, struct tracked object) {
+    (void)engine;
+    pthread_mutex_lock(&shared.mutex);
+    (void)vec_push(&shared.released, (jweak)object.reference);
+    pthread_mutex_unlock(&shared.mutex);
+}
+
+static const struct engine_ops alloc_ops = {arm, disarm, .start = start, .stop = stop};
+static const struct engine_ops live_ops = {arm, disarm, .start = start, .stop = stop, .judge = judge, .release = release};
+
+static void delete_released(JNIEnv *jni, size_t most) {
+    for (; most > 0; most--) {
+        pthread_mutex_lock(&shared.mutex);
+        jweak reference = shared.released.count ? shared.released.items[--shared.released.count] : NULL;
+        if (!shared.released.count)
+            vec_deinit(&shared.released);
+        pthread_mutex_unlock(&shared.mutex);
+        if (!reference)
+            return;
+        (*jni)->DeleteWeakGlobalRef(jni, reference);
+    }
+}
+
+// Returns whether the tracked object has been taken over.
+static bool report(const struct hotspot *vm, uintptr_t class, struct amount amount, struct tracked object) {
+    struct reporter *reporter = reporter_begin(vm);
+    if (!reporter)
+        return false;
+    const struct stream *all = reporter_stream(reporter, &alloc_ops),
+                        *live = object.reference ? reporter_stream(reporter, &live_ops) : NULL;
+    if (all || live)
+        reporter_walk(reporter);
+    if (all)
+        reporter_write(reporter, all->engine, (struct tick){amount}, class, NULL);
+    bool is_taken = live && reporter_write(reporter, live->engine, (struct tick){amount, .object = object}, class, NULL);
+    reporter_end(reporter);
+    return is_taken;
+}
+
+static void JNICALL on_allocation(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread, jobject object, jclass class,
+                                  jlong size) {
+    (void)jvmti, (void)thread, (void)class;
+    const struct java *java = shared.subscription.java;
+    struct tracked tracked = {0};
+    if (atomic_load_explicit(&shared.tracks, memory_order_relaxed)) {
+        delete_released(jni, 2);
+        tracked.reference = (uintptr_t)(*jni)->NewWeakGlobalRef(jni, object);
+        tracked.collections = vm_collections(java->vm);
+    }
+    struct amount amount = {1, alloc_weight((uint64_t)size, atomic_load_explicit(&shared.interval, memory_order_relaxed))};
+    if (!report(java->vm, java_class_of(java, jni, object), amount, tracked) && tracked.reference)
+        (*jni)->DeleteWeakGlobalRef(jni, (jweak)tracked.reference);
+}
+
+static void destroy(struct engine *engine) {
+    CLEANUP(java_leave) struct java_visit visit = {0};
+    if (engine->ops == &live_ops) {
+        atomic_store(&shared.tracks, false);
+        if (!error_dismiss(java_enter(shared.subscription.java, &visit)) && visit.jni)
+            delete_released(visit.jni, SIZE_MAX);
+    }
+    if (--shared.users == 0)
+        subscription_close(&shared.subscription);
+    free(engine);
+}
+
+static struct error *subscribe(struct java *java, uint64_t interval) {
+    union {
+        jvmtiCapabilities all;
+        uint8_t bits[sizeof(jvmtiCapabilities)];
+    } capabilities = {.bits = {[CAPABILITY_SAMPLED_OBJECT_ALLOC / 8] = 1 << CAPABILITY_SAMPLED_OBJECT_ALLOC % 8}};
+    void *callbacks[EVENT_SAMPLED_OBJECT_ALLOC - JVMTI_MIN_EVENT_TYPE_VAL + 1] = {0};
+    callbacks[ARRAY_SIZE(callbacks) - 1] = on_allocation;
+    shared.subscription.java = java;
+    TRY(subscription_open(&shared.subscription, "allocations", capabilities.all, callbacks, sizeof(callbacks)));
+    jvmtiEnv *jvmti = shared.subscription.jvmti;
+    jvmtiError (*set_interval)(jvmtiEnv *, jint) = ((void *const *)*jvmti)[FUNCTION_SET_HEAP_SAMPLING_INTERVAL - 1];
+    atomic_store(&shared.interval, interval);
+    jvmtiError code = set_interval(jvmti, interval > 1 ? (jint)interval : 0);
+    return code ? error_create("the JVM refuses to sample allocations: JVMTI error %d", code) : NULL;
+}
+
+struct error *alloc_select(const struct event_request *request, const struct engine_settings *settings,
+                           struct engine_choice *choice) {
+    bool tracks = request->event->kind == EVENT_LIVE;
+    struct engine *engine = malloc(sizeof(*engine));
+    if (!engine)
+        return &error_no_memory;
+    *engine = (struct engine){tracks ? &live_ops : &alloc_ops, .destroy = destroy};
+    choice->engine = engine;
+    METRIC_SET(choice->metrics->mechanism, tracks ? "JVMTI and weak references" : "JVMTI");
+    if (tracks)
+        atomic_store(&shared.tracks, true);
+    return shared.users++ ? NULL : subscribe(settings->java, request->interval);
+}

@@ -1,0 +1,59 @@
+#include "sampler/reporter.h"
+
+#include "os/clock.h"
+
+static struct captured_thread *state_of(const struct reporter *reporter) {
+    return reporter->thread->state;
+}
+
+static struct reporter *create(struct thread *thread) {
+    const struct captured_thread *state = thread->state;
+    uint32_t depth = state->capture->depth;
+    struct reporter *reporter = malloc(sizeof(*reporter) + trace_capacity(depth) * sizeof(uint32_t));
+    if (reporter)
+        *reporter = (struct reporter){thread, .names = state->java_names, .trace = {reporter->frames, depth},
+                                      .random = hash_add(clock_now(CLOCK_MONOTONIC), (uintptr_t)thread)};
+    return reporter;
+}
+
+struct reporter *reporter_begin(const struct hotspot *vm) {
+    uintptr_t java_thread = vm_current_java_thread(vm);
+    struct thread *thread = java_thread ? thread_hold(vm_thread_id(vm, java_thread)) : NULL;
+    if (!thread)
+        return NULL;
+    struct captured_thread *state = thread->state;
+    if (!state->reporter && !(state->reporter = create(thread))) {
+        thread_release(thread);
+        return NULL;
+    }
+    state->reporter->java_thread = java_thread;
+    return state->reporter;
+}
+
+struct stream *reporter_stream(const struct reporter *reporter, const struct engine_ops *ops) {
+    struct captured_thread *state = state_of(reporter);
+    for (struct stream *stream = state->streams; stream < state->streams + state->capture->stream_count; stream++) {
+        if (stream->engine && stream->engine->ops == ops)
+            return stream;
+    }
+    return NULL;
+}
+
+void reporter_walk(struct reporter *reporter) {
+    const struct unwinder *unwinder = &state_of(reporter)->capture->unwinder;
+    unwind(unwinder, 0, reporter->java_thread, &reporter->trace);
+    vm_update_thread_names(unwinder->vm, reporter->java_thread, &reporter->names);
+}
+
+bool reporter_write(struct reporter *reporter, const struct engine *engine, struct tick tick, uintptr_t class,
+                    const struct thread_name *owner) {
+    struct capture *capture = engine->capture;
+    struct locator locator = unwinder_locator(&capture->unwinder);
+    tick.leaf = locate_class(&locator, class);
+    tick.time = clock_now(capture->clock);
+    struct sample head = {tick, .frame_count = reporter->trace.count, .owner_length = owner ? owner->length : 0,
+                          .metric = engine->metric};
+    struct sample_parts parts = {.frames = reporter->trace.frames, .owner = owner ? owner->text : NULL};
+    sample_set_thread(&head, &parts, atomic_load(&reporter->thread->tid), &reporter->names, "unknown");
+    return capture_write(capture, &head, &parts);
+}
