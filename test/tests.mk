@@ -44,6 +44,8 @@ $(T)/lib%.so: test/workloads/%.c
 	$(HELPER) -shared -fno-ipa-sra -fno-ipa-cp -ldl -lpthread
 $(T)/libfloor.so: test/bench/floor.c
 	$(HELPER) -shared
+$(T)/libevents_floor.so: test/bench/events_floor.c
+	$(HELPER) -shared
 $(T)/restrict $(T)/pin_counters: $(T)/%: test/jvm/%.c
 	$(HELPER)
 
@@ -73,7 +75,7 @@ $(T)/no-libpfm/libhwagent.so: $(filter-out %/vendor.o,$(call objects,release)) s
 	@$(subst -I$(BUILD),-I$(@D),$(COMPILE)) $(CFLAGS) -c src/event/vendor.c -o $(@D)/vendor.o
 	@$(LINK_AGENT) $(@D)/vendor.o -l:libz.a
 
-run-bench: $(PRODUCT) $(T)/libfloor.so $(T)/no-libpfm/libhwagent.so
+run-bench: $(PRODUCT) $(addprefix $(T)/,libfloor.so libevents_floor.so libsignals.so) $(T)/no-libpfm/libhwagent.so
 	$(PYTHON) -m bench.bench $(ONLY)
 
 # --- The emulated aarch64 machine with a PMU. Its JDK has the version of the one in JAVA_HOME.

@@ -1,5 +1,6 @@
 #include "engine/alloc.h"
 
+#include "engine/alloc_weight.h"
 #include "hotspot/heap.h"
 #include "java/subscription.h"
 #include "sampler/reporter.h"
@@ -22,25 +23,9 @@ static struct {
     VEC(jweak) released;
 } shared = {.subscription.events = {(jvmtiEvent)EVENT_SAMPLED_OBJECT_ALLOC}, .mutex = PTHREAD_MUTEX_INITIALIZER};
 
-// The chance is 1 - exp(-size / interval). Doubling it up from a small part needs no libm.
-uint64_t alloc_weight(uint64_t size, uint64_t interval) {
-    enum {
-        CERTAIN_AT = 40
-    };
-    if (size == 0 || size / CERTAIN_AT >= interval)
-        return size;
-    double part = (double)size / (double)interval;
-    unsigned halvings = 0;
-    for (; part > 1.0 / 1024; part /= 2)
-        halvings++;
-    double chance = part * (1 - part / 2 * (1 - part / 3));
-    while (halvings-- > 0)
-        chance *= 2 - chance;
-    return (uint64_t)((double)size / chance + 0.5);
-}
-
 static bool arm(struct engine *engine, struct stream *stream, struct target target) {
-    (void)engine, (void)stream, (void)target;
+    (void)engine, (void)target;
+    *stream = (struct stream){0};
     return true;
 }
 
@@ -95,15 +80,32 @@ static void delete_released(JNIEnv *jni, size_t most) {
     }
 }
 
+static uint64_t weigh(const struct hotspot *vm, uintptr_t java_thread, struct stream *stream, uint64_t size) {
+    enum {
+        FIRST_TO_DRAW_FAIRLY = 14
+    };
+    struct allocation allocation = {size};
+    if (vm->version < FIRST_TO_DRAW_FAIRLY) {
+        uint64_t end = vm_allocated_bytes(vm, java_thread), start = end - MIN(end, size);
+        allocation = (struct allocation){size, stream->sampled.size, start - MIN(start, stream->sampled.end)};
+        stream->sampled.size = size;
+        stream->sampled.end = end;
+    }
+    return alloc_weight(allocation, atomic_load_explicit(&shared.interval, memory_order_relaxed));
+}
+
 // Returns whether the tracked object has been taken over.
-static bool report(const struct hotspot *vm, uintptr_t class, struct amount amount, struct tracked object) {
+static bool report(const struct hotspot *vm, uintptr_t class, uint64_t size, struct tracked object) {
     struct reporter *reporter = reporter_begin(vm);
     if (!reporter)
         return false;
-    const struct stream *all = reporter_stream(reporter, &alloc_ops),
-                        *live = object.reference ? reporter_stream(reporter, &live_ops) : NULL;
-    if (all || live)
+    struct stream *all = reporter_stream(reporter, &alloc_ops),
+                  *live = object.reference ? reporter_stream(reporter, &live_ops) : NULL;
+    struct amount amount = {1};
+    if (all || live) {
+        amount.weight = weigh(vm, reporter->java_thread, all ? all : live, size);
         reporter_walk(reporter);
+    }
     if (all)
         reporter_write(reporter, all->engine, (struct tick){amount}, class, NULL);
     bool is_taken = live && reporter_write(reporter, live->engine, (struct tick){amount, .object = object}, class, NULL);
@@ -121,8 +123,7 @@ static void JNICALL on_allocation(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread, 
         tracked.reference = (uintptr_t)(*jni)->NewWeakGlobalRef(jni, object);
         tracked.collections = vm_collections(java->vm);
     }
-    struct amount amount = {1, alloc_weight((uint64_t)size, atomic_load_explicit(&shared.interval, memory_order_relaxed))};
-    if (!report(java->vm, java_class_of(java, jni, object), amount, tracked) && tracked.reference)
+    if (!report(java->vm, java_class_of(java, jni, object), (uint64_t)size, tracked) && tracked.reference)
         (*jni)->DeleteWeakGlobalRef(jni, (jweak)tracked.reference);
 }
 

@@ -9,5 +9,3 @@
 MUST_USE struct error *alloc_select(const struct event_request *request, const struct engine_settings *settings,
                                     struct engine_choice *choice);
 
-// The bytes that a sample of an object stands for: its size, divided by its chance of being sampled.
-uint64_t alloc_weight(uint64_t size, uint64_t interval);

@@ -56,6 +56,7 @@ struct hotspot {
         intptr_t unpacking, unpacked_frames, unpacked_original;
         intptr_t object, virtual_object, continuation_entry, method_handle_return;
         intptr_t compiler_env, env_task, task_method;
+        intptr_t allocated, buffer, buffer_start, buffer_top;
         bool object_is_handle;
     } thread;
     struct { // all optional

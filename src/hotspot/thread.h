@@ -36,6 +36,12 @@ static inline uint32_t vm_thread_state(const struct hotspot *vm, uintptr_t threa
     return peek32(thread + vm->thread.state);
 }
 
+// In the heap, since the thread started.
+static inline uint64_t vm_allocated_bytes(const struct hotspot *vm, uintptr_t thread) {
+    uintptr_t buffer = thread + vm->thread.buffer;
+    return peek(thread + vm->thread.allocated) + peek(buffer + vm->thread.buffer_top) - peek(buffer + vm->thread.buffer_start);
+}
+
 // Visits the Java threads, the newest first, until `visit` returns false. One that is coming or going may be
 // missed. Not for signal handlers.
 void vm_each_thread(const struct hotspot *vm, bool (*visit)(uintptr_t thread, void *context), void *context);

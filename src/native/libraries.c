@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 #include <string.h>
+#include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 
@@ -114,6 +115,7 @@ static struct library *create(const struct dl_phdr_info *object, const char *pat
     library->path = copy;
     library->name = basename(copy);
     library->bias = object->dlpi_addr;
+    library->start = object_contains(object, getauxval(AT_ENTRY)) ? getauxval(AT_ENTRY) : 0;
     for (const ElfW(Phdr) *segment = object->dlpi_phdr; segment < object->dlpi_phdr + object->dlpi_phnum;
          segment++) {
         uintptr_t begin = object->dlpi_addr + segment->p_vaddr;

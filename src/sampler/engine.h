@@ -30,6 +30,9 @@ struct stream {
         struct lane *lanes;
         struct lock_wait *wait;
         struct {
+            uint64_t size, end; // among all the bytes that the thread has allocated
+        } sampled;              // the last object
+        struct {
             int id;
             uint32_t expired;
         } timer;

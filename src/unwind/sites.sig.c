@@ -143,12 +143,18 @@ static bool describe_stub(const struct query *query, const struct blob *blob, st
 }
 
 static bool describe_native(const struct query *query, struct library *library, struct site *site) {
+    enum { LONGEST_START = 44 }; // bytes, up to its call
     uintptr_t function;
     enum cfi_result result =
         cfi_find(library->unwind_index, instruction_address(query), &function, &site->rule);
     if (arch_is_trampoline(query->pc)) {
         result = CFI_SIGNAL_FRAME;
         function = query->pc;
+    }
+    // That of an old C library has no unwind table.
+    if (result == CFI_NO_FUNCTION && library->start && query->pc - library->start < LONGEST_START) {
+        result = CFI_OUTERMOST;
+        function = library->start;
     }
     if (result != CFI_SIGNAL_FRAME && is_impossible_return(query))
         return false;

@@ -134,11 +134,14 @@ static inline uintptr_t return_address_of(uintptr_t end) {
     return arch_return_address(peek(end - ARCH_SLOT_END + ARCH_SLOT_RETURN));
 }
 
-// Moves to the caller of a whole frame that ends at `end`. In a chunk, a saved fp is a number of words.
-static bool return_from(struct walk *walk, uintptr_t end, uintptr_t caller_sp) {
+// The caller of a whole frame that ends at `end`. In a chunk, a saved fp is a number of words.
+static inline struct registers caller_of(const struct walk *walk, uintptr_t end, uintptr_t caller_sp) {
     uintptr_t fp_slot = end - ARCH_SLOT_END + ARCH_SLOT_SAVED_FP, fp = peek(fp_slot);
-    struct registers caller = {return_address_of(end), caller_sp,
-                               walk->continuation ? fp_slot + fp * ARCH_WORD : fp};
+    return (struct registers){return_address_of(end), caller_sp, walk->continuation ? fp_slot + fp * ARCH_WORD : fp};
+}
+
+static bool return_from(struct walk *walk, uintptr_t end, uintptr_t caller_sp) {
+    struct registers caller = caller_of(walk, end, caller_sp);
     return move_to(walk, TAG_RETURN_SITE, &caller);
 }
 
@@ -215,8 +218,12 @@ static unsigned enter_chunk(struct walk *walk, uintptr_t object) {
     for (unsigned empty = 0; object; object = walk->chunk.parent) {
         if (++empty > UINT8_MAX || !vm_read_chunk(walk->vm, object, &walk->chunk))
             return MARKER_BROKEN_CONTINUATION;
-        if (walk->chunk.sp < walk->chunk.end)
-            return return_from(walk, walk->chunk.sp, walk->chunk.sp) ? STEP_ON : MARKER_BROKEN_CONTINUATION;
+        if (walk->chunk.sp >= walk->chunk.end)
+            continue;
+        // A thread that the VM has unmounted was frozen at its anchor.
+        bool is_anchor = walk->continuation == NOT_MOUNTED && !walk->site;
+        struct registers first = caller_of(walk, walk->chunk.sp, walk->chunk.sp);
+        return move_to(walk, is_anchor ? TAG_ANCHOR_SITE : TAG_RETURN_SITE, &first) ? STEP_ON : MARKER_BROKEN_CONTINUATION;
     }
     return leave_continuation(walk, walk->continuation);
 }

@@ -221,7 +221,7 @@ void census_init(struct census *census) {
     JavaVM *machine = census->java->machine;
     jclass containers = java_boot_class(census->java, jni, CONTAINER "s");
     census->containers = static_object(census, containers, "CONTAINER_REGISTRY", SET);
-    jobject root = static_object(census, containers, "ROOT_CONTAINER", "L" CONTAINER ";");
+    jobject root = static_object(census, containers, "ROOT_CONTAINER", "L" CONTAINER "s$RootContainer;");
     if (root) {
         census->root_threads = static_object(census, (*jni)->GetObjectClass(jni, root), "VTHREADS", SET);
         (*jni)->DeleteGlobalRef(jni, root);

@@ -51,7 +51,7 @@ static void take_back_from_timer(struct watched *watched, const struct round *ro
 // It changes whenever the thread goes on with its Java code, unless that comes back to the very same place.
 static uint64_t posture_of(const struct hotspot *vm, uintptr_t java_thread) {
     struct anchor anchor = java_thread ? vm_read_anchor(vm, java_thread + vm->thread.anchor) : (struct anchor){0};
-    return anchor.sp ? hash_add(anchor.sp ^ anchor.fp << 20, anchor.pc + vm_thread_state(vm, java_thread)) : 0;
+    return anchor.sp ? hash_add(anchor.sp ^ anchor.fp << 20, anchor.pc) : 0;
 }
 
 static bool seems_still(const struct watched *watched, const struct round *round) {

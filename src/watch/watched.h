@@ -14,15 +14,15 @@ struct watched {
     atomic_bool is_gone; // set by whoever disarms it, who must not touch it afterwards
     uint32_t still;      // looks since it last ran
     uint64_t posture;    // of the Java thread at its sample, or 0
-    struct sample *sample; // its last stack, or NULL
-    uint64_t held;         // samples of that which have not been written
+    uint64_t held;       // samples of that which have not been written
+    uint64_t unchecked;  // of those: it may have been woken, and be waiting for a CPU
     struct subject subject;
 
-    uint64_t cpu_time;  // at the last look
-    bool is_current;    // it has not run since the sample
+    struct sample *sample; // its last stack, or NULL
+    uint64_t cpu_time;     // at the last look
+    bool is_current;       // it has not run since the sample
     bool has_timer;
-    uint64_t unchecked; // of the held samples: it may have been woken, and be waiting for a CPU
-    uint64_t missed;    // it was blocked, but woke during the walk
+    uint64_t missed; // it was blocked, but woke during the walk
 
     bool knows_queue_time;
     uint64_t queue_time; // the kernel's sum, when that was last read
@@ -33,7 +33,7 @@ struct watched {
     struct task task;
     struct perf_group switches;
     struct watched *next_arrival;
-};
+} __attribute__((aligned(64)));
 
 // What the looks at all threads share.
 struct round {

@@ -8,7 +8,7 @@
 
 enum {
     CORE_SHARE = 10, // it takes at most one part in so many
-    CLOCKS_OF_SLEEPERS = 512, // read in one round
+    CLOCKS_OF_SLEEPERS = 256, // read in one round
     LARGEST_FLUSH = 8 << 20,
 };
 
@@ -43,7 +43,7 @@ static void open_switches(struct watcher *watcher, struct watched *watched) {
 }
 
 struct watched *watcher_add(struct watcher *watcher, pid_t tid) {
-    struct watched *watched = malloc(sizeof(*watched));
+    struct watched *watched = aligned_alloc(_Alignof(struct watched), sizeof(*watched));
     if (!watched)
         return NULL;
     // A random part of a sample to start with rounds each thread's time in the queue fairly.
@@ -137,7 +137,9 @@ static bool introduce(uintptr_t java_thread, void *context) {
 
 static void look_at_all(struct watcher *watcher, uint64_t intervals) {
     enum {
-        THOROUGH_EVERY = 64 // rounds: the list is read while it changes
+        THOROUGH_EVERY = 256, // rounds: the list is read while it changes
+ AHEAD = 12, // threads; each costs two cache misses and little else
+
     };
     struct round *round = &watcher->round;
     struct capture *capture = watcher->engine->capture;
@@ -150,10 +152,14 @@ static void look_at_all(struct watcher *watcher, uint64_t intervals) {
         round->time = clock_now(capture->clock);
         round->stride = (uint32_t)(watcher->all.count / CLOCKS_OF_SLEEPERS + 1);
     }
-    for (size_t i = watcher->all.count; i-- > 0;) {
+    for (ptrdiff_t i = (ptrdiff_t)watcher->all.count - 1; i >= 0; i--) {
         struct watched *watched = watcher->all.items[i];
+        if (i - AHEAD >= AHEAD) {
+            __builtin_prefetch(watcher->all.items[i - AHEAD - AHEAD], 1);
+            __builtin_prefetch((char *)watcher->all.items[i - AHEAD]->subject.java_thread + capture->unwinder.vm->thread.anchor);
+        }
         if (atomic_load_explicit(&watched->is_gone, memory_order_acquire))
-            drop(watcher, i);
+            drop(watcher, (size_t)i);
         else if (intervals)
             watched_look(watched, round);
     }

@@ -1,7 +1,7 @@
 """Measures in turns what hwagent and async-profiler add to a JVM: the table of docs/performance.md.
 
 Usage: python3 -m bench.bench [--rounds N] [pause] [javac] [long] [empty] [threads] [attach] [checkpoints]
-       [counters] [libpfm] [page] [convert]
+       [counters] [libpfm] [wall] [alloc] [lock] [page] [convert]
 """
 
 import argparse
@@ -14,6 +14,7 @@ from support.jdk import AGENT, BUILD, Jdk, run
 
 from .attach import attach
 from .checkpoints import checkpoint_cost
+from .engines import measure_allocation, measure_locks, measure_waiting
 from .page import measure_converters, measure_pages
 from .table import FLOOR, NONE, OURS, PEER, pair_row, print_row, row, verdict
 
@@ -28,26 +29,30 @@ class Bench:
         self.folder = folder
         self.rounds = rounds
 
-    def agent(self, who, interval, ending):
-        options = f"start,event=cpu,interval={interval},file={self.folder}/{who}.{ending}"
+    def agents(self, ours, peers, ending="collapsed", floor=None):
+        """Maps each contender to its flags for the JVM."""
         return {
             NONE: [],
-            FLOOR: [f"-agentpath:{BUILD}/test/libfloor.so={interval}"],
-            OURS: [f"-agentpath:{AGENT}={options}"],
-            PEER: [f"-agentpath:{maven.async_profiler()[1]}={options}"],
-        }[who]
+            **({FLOOR: [f"-agentpath:{BUILD}/test/{floor}"]} if floor else {}),
+            OURS: [f"-agentpath:{AGENT}={ours},file={self.folder}/{OURS}.{ending}"],
+            PEER: [f"-agentpath:{maven.async_profiler()[1]}=start,{peers},file={self.folder}/{PEER}.{ending}"],
+        }
 
     def measure(self, program, interval, rounds, ending="collapsed"):
+        options = f"event=cpu,interval={interval}"
+        return self.race(self.agents(options, options, ending, f"libfloor.so={interval}"), program, rounds, ending)
+
+    def race(self, agents, program, rounds, ending="collapsed", statuses=(0,)):
         """Maps each contender to its runs. The order turns from round to round."""
-        runs = {who: [] for who in (NONE, FLOOR, OURS, PEER)}
+        runs = {who: [] for who in agents}
         for turn in range(self.rounds or rounds):
             order = list(runs)
-            for who in order[turn % 4 :] + order[: turn % 4]:
+            for who in order[turn % len(order) :] + order[: turn % len(order)]:
                 result = run(
-                    [self.jdk.java, *self.agent(who, interval, ending), "-cp", self.jdk.classes, *program],
+                    [self.jdk.java, *agents[who], "-cp", self.jdk.classes, *program],
                     1800,
                 )
-                if result.status != 0:
+                if result.status not in statuses:
                     raise SystemExit(f"{who} failed with status {result.status}:\n{result.out}{result.err}")
                 output = Path(self.folder, f"{who}.{ending}")
                 if ending == "collapsed" and output.exists():
@@ -107,6 +112,15 @@ class Bench:
             print_row(
                 f"Checkpoints as {ending}, % of a core", ["", "", f"{share:.2%} for {count}", "", "", goal]
             )
+
+    def wall(self):
+        measure_waiting(self)
+
+    def alloc(self):
+        measure_allocation(self)
+
+    def lock(self):
+        measure_locks(self)
 
     def page(self):
         measure_pages(self.jdk, self.folder, self.rounds or 5)
@@ -178,6 +192,9 @@ def main():
         "checkpoints",
         "counters",
         "libpfm",
+        "wall",
+        "alloc",
+        "lock",
         "page",
         "convert",
     ]

@@ -5,12 +5,15 @@ from statistics import median
 NONE, FLOOR, OURS, PEER = "no agent", "empty handler", "hwagent", "async-profiler"
 
 
+def goal_of(ratio, target):
+    return "" if target is None else f"{target}" + ("" if ratio <= target else ", missed")
+
+
 def pair_row(name, runs, figure, target=None):
     """Prints two medians, and the median of the ratios of neighbouring runs."""
     first, second = ([figure(result) for result in results] for results in runs.values())
     ratio = median(b / a for a, b in zip(first, second, strict=True))
-    goal = "" if target is None else f"{target}" + ("" if ratio <= target else ", missed")
-    print_row(name, ["", "", f"{median(first):.1f}, {median(second):.1f}", "", f"{ratio:.2f}", goal])
+    print_row(name, ["", "", f"{median(first):.1f}, {median(second):.1f}", "", f"{ratio:.2f}", goal_of(ratio, target)])
 
 
 def print_row(name, cells):
@@ -19,10 +22,10 @@ def print_row(name, cells):
 
 def verdict(added, target):
     ratio = added[OURS] / added[PEER]
-    return [f"{ratio:.2f}", f"{target}" + ("" if ratio <= target else ", missed")]
+    return [f"{ratio:.2f}", goal_of(ratio, target)]
 
 
-def row(name, runs, figure, target):
+def row(name, runs, figure, target=None):
     """Prints the median without an agent, and what each agent adds to it."""
     base = median(map(figure, runs[NONE])) if runs[NONE] else 0
     added = {who: median(map(figure, runs[who])) - base for who in runs if who != NONE}
