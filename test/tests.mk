@@ -84,6 +84,9 @@ GUEST := $(BUILD)/guest
 GUEST_LIBRARIES := $(GUEST)/libraries/usr/lib/aarch64-linux-gnu
 GUEST_UNIT_TESTS := arch/decode event/event native/cfi os/signals unwind/made_up unwind/stepping
 GUEST_JVM_TESTS := jvm.test_pmu jvm.test_events.Exact jvm.test_events.NoLoop jvm.test_stacks \
+	jvm.test_waiting.OffCpu.test_each_cause_with_its_kernel_stack \
+	jvm.test_waiting.Wall.test_native_frames_lead_from_the_system_call_to_java \
+	jvm.test_locks.Locks.test_each_kind_of_lock_with_its_class_and_owner \
 	jvm.test_late.LateAttach.test_coarse_code_is_marked_and_counted
 
 $(GUEST)/libraries/stamp:

@@ -1,5 +1,5 @@
-// The JVMTI entry points. The agent itself asks for no capability, and for no event that Java code raises as it
-// runs: what needs those has an environment of its own.
+// The JVMTI entry points. The agent itself asks for no capability, and for no event that Java code raises as
+// it runs: what needs those has an environment of its own.
 #include <dlfcn.h>
 #include <jvmti.h>
 #include <string.h>

@@ -62,7 +62,8 @@ static struct error *learn(struct hotspot *vm, const struct java *java, JNIEnv *
     vm->field.array_length = vm->heap.compact_headers ? 8 : vm->heap.compressed_classes ? 12 : 16;
     vm->field.array_data =
         (intptr_t)align_up((size_t)vm->field.array_length + sizeof(jint), vm->version < 23 ? ARCH_WORD : 1);
-    // The only field of AbstractOwnableSynchronizer, a class that may never be loaded, follows the header too.
+    // The only field of AbstractOwnableSynchronizer, a class that may never be loaded, follows the header
+    // too.
     vm->field.lock_owner =
         (intptr_t)align_up((size_t)vm->field.array_length, vm->heap.compressed_oops ? 1 : ARCH_WORD);
     struct error *error = hotspot_has_continuations(vm) ? learn_continuations(vm, java, jni) : NULL;

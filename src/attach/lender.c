@@ -12,6 +12,9 @@
 #include "perf/ring.h"
 
 struct error *lendable_add(struct lendable *lendable, const struct event *event) {
+    lendable->has_switches |= event->kind == EVENT_OFF_CPU;
+    if (!event_is_perfs(event))
+        return NULL;
     if (event->kind != EVENT_CLOCK && event->kind != EVENT_SOFTWARE && event->kind != EVENT_HARDWARE)
         return error_create(
             "--kernel lends CPU time, software events and hardware counters, and %s is none of those",
@@ -35,6 +38,10 @@ static bool has_code(const struct lendable *lendable, const struct perf_event_at
     return false;
 }
 
+static bool is_same(const void *attr, const void *other) {
+    return memcmp(attr, other, sizeof(struct perf_event_attr)) == 0;
+}
+
 // The request must equal a copy that has only the harmless fields, so a field that a later kernel adds is
 // refused.
 bool lendable_allows(const struct lendable *lendable, const struct perf_event_attr *attr) {
@@ -52,8 +59,12 @@ bool lendable_allows(const struct lendable *lendable, const struct perf_event_at
     harmless.size = sizeof(harmless);
     harmless.sample_type = attr->sample_type & sample_fields;
     harmless.read_format = attr->read_format & PERF_READ_FIELDS;
-    return has_code(lendable, attr) &&
-           memcmp((const void *)&harmless, (const void *)attr, sizeof(harmless)) == 0;
+    if (has_code(lendable, attr) && is_same(&harmless, attr))
+        return true;
+    // These show the user's registers only.
+    struct perf_plan switches = perf_switch_plan(!attr->exclude_callchain_kernel);
+    switches.attrs[0].disabled = attr->disabled;
+    return lendable->has_switches && is_same(switches.attrs, attr);
 }
 
 struct thread_ids {

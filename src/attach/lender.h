@@ -10,9 +10,10 @@
 
 struct lendable {
     VEC(struct event_code) codes;
+    bool has_switches; // those of perf_switch_plan()
 };
 
-// Fails for an event that is not CPU time, a software event or a core's counter.
+// Fails for a perf event that is not CPU time, a software event or a core's counter.
 MUST_USE struct error *lendable_add(struct lendable *lendable, const struct event *event);
 
 bool lendable_allows(const struct lendable *lendable, const struct perf_event_attr *attr);

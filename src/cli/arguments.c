@@ -122,10 +122,23 @@ static struct error *apply(struct arguments *arguments, const char *name, const 
     return NULL;
 }
 
-// A bare number at the very end is a pid.
-static bool is_followed_by_interval(char *const *words) {
+static bool has_operand(char *const *words) {
+    for (; *words; words++) {
+        if (words[0][0] != '-' || strcmp(*words, "--") == 0)
+            return true;
+        bool is_long = words[0][1] == '-';
+        struct own_flag flag =
+            find_flag(*words + 2, is_long || words[0][2] ? 0 : words[0][1], &(struct suggestion){""});
+        words += flag.value && !flag.may_lack_value && words[1];
+    }
+    return false;
+}
+
+// A bare number is the target's pid if nothing else could be.
+static bool is_followed_by_interval(const struct arguments *arguments, char *const *words) {
     const char *next = words[1];
-    return next && in_range((uint8_t)*next, '0', '9' + 1) && (words[2] || next[strspn(next, "0123456789")]);
+    return next && in_range((uint8_t)*next, '0', '9' + 1) &&
+           (next[strspn(next, "0123456789")] || arguments->targets.count || has_operand(words + 2));
 }
 
 // Moves past the flag's value, if that is the next word.
@@ -146,7 +159,7 @@ static struct error *take_flag(struct arguments *arguments, char ***words) {
     }
     if (!flag.name)
         return error_create("unknown flag '%s'; the nearest is '--%s'", word, nearest.best);
-    if (flag.may_lack_value && !value && !is_followed_by_interval(*words))
+    if (flag.may_lack_value && !value && !is_followed_by_interval(arguments, *words))
         return apply(arguments, flag.name, NULL);
     if (flag.value && !value && !(value = (*words)[1]))
         return error_create("%s needs a value: %s %s", word, word, flag.value);
@@ -184,9 +197,9 @@ static struct error *check(const struct arguments *arguments) {
         return error_create("--shares and --work are two ways to scale; give one");
     if ((verb == VERB_ACTION && !starts && options->action != ACTION_LIST) || verb == VERB_CONVERT ||
         verb == VERB_DIFF) {
-        static const char *const for_start[] = {"event",   "interval", "freq",   "counters",
-                                                "timeout", "delay",    "loop",   "checkpoint",
-                                                "thread",  "nothread", "precise", "wall", "lock", "alloc", "live", "nogc"};
+        static const char *const for_start[] = {
+            "event",  "interval", "freq",    "counters", "timeout", "delay", "loop", "checkpoint",
+            "thread", "nothread", "precise", "wall",     "lock",    "alloc", "live", "nogc"};
         for (size_t i = 0; i < ARRAY_SIZE(for_start); i++) {
             if (list_has(&arguments->list, for_start[i]))
                 return error_create("--%s is for starting a recording, and %s cannot change it", for_start[i],

@@ -95,11 +95,14 @@ static void log_failure(const struct session *session, struct error *error) {
 
 static bool lacks_kernel(const struct session *session, const struct profile *profile) {
     const struct engine_settings *settings = &session->arguments->options.engine;
-    bool lacks = !session->arguments->kernel && !settings->user_only && !settings->no_kernel_frames &&
-                 session->arguments->verb != VERB_RUN;
-    for (size_t i = 0; i < profile->metric_count; i++)
-        lacks &= !profile->metrics[i].in_kernel && !strstr(profile->metrics[i].name, ":u");
-    return lacks;
+    bool could_have = false, lacks = !session->arguments->kernel && !settings->user_only &&
+                                     !settings->no_kernel_frames && session->arguments->verb != VERB_RUN;
+    for (const struct metric *metric = profile->metrics; metric < profile->metrics + profile->metric_count;
+         metric++) {
+        lacks &= !metric->in_kernel && !strstr(metric->name, ":u");
+        could_have |= event_can_show_kernel(metric->generic_name);
+    }
+    return could_have && lacks;
 }
 
 static void show(const struct session *session, const struct profile *profile) {

@@ -3,6 +3,7 @@
 #include "engine/alloc_weight.h"
 #include "hotspot/heap.h"
 #include "java/subscription.h"
+#include "os/process.h"
 #include "sampler/reporter.h"
 
 // The headers of JDK 8 lack these. The numbers and places are those of the JVMTI specification.
@@ -12,20 +13,32 @@ enum {
     FUNCTION_SET_HEAP_SAMPLING_INTERVAL = 156,
 };
 
+enum {
+    JVMS_OWN_INTERVAL = 512 << 10,
+    FIRST_TO_DRAW_FAIRLY = 14, // JDK; the earlier ones also sample the first object of every thread
+};
+
 static struct {
     struct subscription subscription;
-    unsigned users; // engines; the recorder's mutex guards it
-    _Atomic uint64_t interval;
+    unsigned users;                              // engines; the recorder's mutex guards it
+    _Atomic uint64_t interval, earlier_interval; // which is 0 if the JVM has never sampled
     atomic_bool tracks;
 
     // Only a thread of the JVM's can delete a reference, so the callbacks do.
     pthread_mutex_t mutex;
     VEC(jweak) released;
-} shared = {.subscription.events = {(jvmtiEvent)EVENT_SAMPLED_OBJECT_ALLOC}, .mutex = PTHREAD_MUTEX_INITIALIZER};
+} shared = {.subscription.events = {(jvmtiEvent)EVENT_SAMPLED_OBJECT_ALLOC},
+            .mutex = PTHREAD_MUTEX_INITIALIZER};
 
+// A thread that is running already has drawn its distance, perhaps long ago.
 static bool arm(struct engine *engine, struct stream *stream, struct target target) {
-    (void)engine, (void)target;
-    *stream = (struct stream){0};
+    (void)engine;
+    const struct hotspot *vm = shared.subscription.java->vm;
+    bool is_new = target.tid == process_own_tid() && !vm_current_java_thread(vm);
+    uint64_t interval = atomic_load(is_new ? &shared.interval : &shared.earlier_interval);
+    if (vm->version < FIRST_TO_DRAW_FAIRLY && (is_new || !interval))
+        interval = 1;
+    *stream = (struct stream){.draw.interval = interval ? interval : JVMS_OWN_INTERVAL};
     return true;
 }
 
@@ -41,20 +54,17 @@ static struct error *start(struct engine *engine) {
 static void stop(struct engine *engine) {
     (void)engine;
     error_destroy(subscription_switch(&shared.subscription, false));
+    atomic_store(&shared.earlier_interval, atomic_load(&shared.interval));
 }
 
-// A weak reference is the address of a word, with a tag in its low bits. A concurrent collection is counted when
-// it begins.
+// A weak reference is the address of a word, with a tag in its low bits.
 static enum fate judge(struct engine *engine, struct tracked object) {
     (void)engine;
     const struct java *java = shared.subscription.java;
-    uint32_t begun = vm_collections(java->vm);
+    uint32_t ended = java_collections(java, true);
     if (!vm_object(java->vm, peek(object.reference & -(uintptr_t)sizeof(uint32_t))))
         return FATE_DEAD;
-    return object.collections < atomic_load(&java->collected) ||
-                   object.collections + hotspot_collects_concurrently(java->vm) < begun
-               ? FATE_ALIVE
-               : FATE_OPEN;
+    return object.collections < ended ? FATE_ALIVE : FATE_OPEN;
 }
 
 static void release(struct engine *engine, struct tracked object) {
@@ -65,7 +75,8 @@ static void release(struct engine *engine, struct tracked object) {
 }
 
 static const struct engine_ops alloc_ops = {arm, disarm, .start = start, .stop = stop};
-static const struct engine_ops live_ops = {arm, disarm, .start = start, .stop = stop, .judge = judge, .release = release};
+static const struct engine_ops live_ops = {arm,          disarm,         .start = start,
+                                           .stop = stop, .judge = judge, .release = release};
 
 static void delete_released(JNIEnv *jni, size_t most) {
     for (; most > 0; most--) {
@@ -80,18 +91,33 @@ static void delete_released(JNIEnv *jni, size_t most) {
     }
 }
 
-static uint64_t weigh(const struct hotspot *vm, uintptr_t java_thread, struct stream *stream, uint64_t size) {
+// After an allocation outside a thread's buffer, JDK 11 may forget to sample the rest of the buffer.
+static void report_blind_spot(struct reporter *reporter, const struct engine *engine, uint64_t gap,
+                              uint64_t interval) {
     enum {
-        FIRST_TO_DRAW_FAIRLY = 14
+        BEYOND_CHANCE = 16 // intervals
     };
+    reporter->trace.count = 0;
+    if (gap / BEYOND_CHANCE > interval)
+        reporter_write(reporter, engine, (struct tick){{gap / interval - 1, gap - interval}, .is_lost = true},
+                       0, NULL);
+}
+
+static uint64_t weigh(const struct hotspot *vm, struct reporter *reporter, struct stream *stream,
+                      uint64_t size) {
     struct allocation allocation = {size};
+    uint64_t interval = stream->draw.interval;
+    stream->draw.interval = atomic_load_explicit(&shared.interval, memory_order_relaxed);
     if (vm->version < FIRST_TO_DRAW_FAIRLY) {
-        uint64_t end = vm_allocated_bytes(vm, java_thread), start = end - MIN(end, size);
-        allocation = (struct allocation){size, stream->sampled.size, start - MIN(start, stream->sampled.end)};
-        stream->sampled.size = size;
-        stream->sampled.end = end;
+        uint64_t end = vm_allocated_bytes(vm, reporter->java_thread), start = end - MIN(end, size);
+        allocation =
+            (struct allocation){size, stream->draw.last_size, start - MIN(start, stream->draw.last_end)};
+        stream->draw.last_size = size;
+        stream->draw.last_end = end;
     }
-    return alloc_weight(allocation, atomic_load_explicit(&shared.interval, memory_order_relaxed));
+    if (allocation.last_size)
+        report_blind_spot(reporter, stream->engine, allocation.gap, interval);
+    return alloc_weight(allocation, interval);
 }
 
 // Returns whether the tracked object has been taken over.
@@ -103,12 +129,13 @@ static bool report(const struct hotspot *vm, uintptr_t class, uint64_t size, str
                   *live = object.reference ? reporter_stream(reporter, &live_ops) : NULL;
     struct amount amount = {1};
     if (all || live) {
-        amount.weight = weigh(vm, reporter->java_thread, all ? all : live, size);
+        amount.weight = weigh(vm, reporter, all ? all : live, size);
         reporter_walk(reporter);
     }
     if (all)
         reporter_write(reporter, all->engine, (struct tick){amount}, class, NULL);
-    bool is_taken = live && reporter_write(reporter, live->engine, (struct tick){amount, .object = object}, class, NULL);
+    bool is_taken =
+        live && reporter_write(reporter, live->engine, (struct tick){amount, .object = object}, class, NULL);
     reporter_end(reporter);
     return is_taken;
 }
@@ -121,7 +148,7 @@ static void JNICALL on_allocation(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread, 
     if (atomic_load_explicit(&shared.tracks, memory_order_relaxed)) {
         delete_released(jni, 2);
         tracked.reference = (uintptr_t)(*jni)->NewWeakGlobalRef(jni, object);
-        tracked.collections = vm_collections(java->vm);
+        tracked.collections = java_collections(java, false);
     }
     if (!report(java->vm, java_class_of(java, jni, object), (uint64_t)size, tracked) && tracked.reference)
         (*jni)->DeleteWeakGlobalRef(jni, (jweak)tracked.reference);
@@ -143,13 +170,16 @@ static struct error *subscribe(struct java *java, uint64_t interval) {
     union {
         jvmtiCapabilities all;
         uint8_t bits[sizeof(jvmtiCapabilities)];
-    } capabilities = {.bits = {[CAPABILITY_SAMPLED_OBJECT_ALLOC / 8] = 1 << CAPABILITY_SAMPLED_OBJECT_ALLOC % 8}};
+    } capabilities = {
+        .bits = {[CAPABILITY_SAMPLED_OBJECT_ALLOC / 8] = 1 << CAPABILITY_SAMPLED_OBJECT_ALLOC % 8}};
     void *callbacks[EVENT_SAMPLED_OBJECT_ALLOC - JVMTI_MIN_EVENT_TYPE_VAL + 1] = {0};
     callbacks[ARRAY_SIZE(callbacks) - 1] = on_allocation;
     shared.subscription.java = java;
-    TRY(subscription_open(&shared.subscription, "allocations", capabilities.all, callbacks, sizeof(callbacks)));
+    TRY(subscription_open(&shared.subscription, "allocations", capabilities.all, callbacks,
+                          sizeof(callbacks)));
     jvmtiEnv *jvmti = shared.subscription.jvmti;
-    jvmtiError (*set_interval)(jvmtiEnv *, jint) = ((void *const *)*jvmti)[FUNCTION_SET_HEAP_SAMPLING_INTERVAL - 1];
+    jvmtiError (*set_interval)(jvmtiEnv *, jint) =
+        ((void *const *)*jvmti)[FUNCTION_SET_HEAP_SAMPLING_INTERVAL - 1];
     atomic_store(&shared.interval, interval);
     jvmtiError code = set_interval(jvmti, interval > 1 ? (jint)interval : 0);
     return code ? error_create("the JVM refuses to sample allocations: JVMTI error %d", code) : NULL;

@@ -12,8 +12,8 @@ static double chance_to_pass(uint64_t bytes, uint64_t interval) {
     return chance;
 }
 
-// The chance that a shortened distance passes what an unshortened one passes by chance `plain`. It is the mean over
-// the places in the last object at which its sample may have fallen.
+// The chance that a shortened distance passes what an unshortened one passes by chance `plain`. It is the
+// mean over the places in the last object at which its sample may have fallen.
 static double shortened(double plain, double last) {
     enum {
         PLACES = 32
@@ -29,7 +29,8 @@ static double shortened(double plain, double last) {
 uint64_t alloc_weight(struct allocation allocation, uint64_t interval) {
     double passes = chance_to_pass(allocation.size, interval);
     if (allocation.last_size > interval / 1024) {
-        double last = chance_to_pass(allocation.last_size, interval), gap = chance_to_pass(allocation.gap, interval);
+        double last = chance_to_pass(allocation.last_size, interval),
+               gap = chance_to_pass(allocation.gap, interval);
         double before = shortened(gap, last);
         passes = before > 1e-100 ? shortened(gap * passes, last) / before : passes;
     }

@@ -1,7 +1,8 @@
 // How many bytes a sampled allocation stands for: its size, divided by its chance of being sampled.
 //
-// The JVM draws the distance to the next sample from an exponential distribution. JDK 11 then shortens it by what
-// was left of the last sampled object, where it can. So there the bytes after a large object have a better chance.
+// The JVM draws the distance to the next sample from an exponential distribution. JDK 11 then shortens it by
+// what was left of the last sampled object, where it can. So there the bytes after a large object have a
+// better chance.
 #pragma once
 
 #include "base/util.h"

@@ -31,7 +31,8 @@ static void try_event(const struct listing *listing, const struct event *event, 
     struct fitting fitting;
     AUTO_TEXT struct text notice = {0};
     fitting_init(&fitting, listing->settings, &notice);
-    struct error *error = event_is_perfs(event) ? fit_leader(&fitting, event, event->default_interval, 0) : engine_check_jvm(event, listing->settings);
+    struct error *error = event_is_perfs(event) ? fit_leader(&fitting, event, event->default_interval, 0)
+                                                : engine_check_jvm(event, listing->settings);
     size_t length = strlen(event->name);
     if (error && event->kind != EVENT_CLOCK) // there are always timers
         text_add(reason, error->message + (strncmp(error->message, event->name, length) == 0 ? length : 0));

@@ -27,7 +27,7 @@ struct lock_wait {
 // For the callbacks and the hooks, which outlive every engine.
 static struct {
     const struct java *java;
-    atomic_bool is_on;
+    _Atomic uint64_t on_since; // or 0
 } hooks;
 
 static const struct engine_ops ops;
@@ -48,7 +48,8 @@ static void report_so_far(const struct stream *stream, uint64_t least) {
         return;
     if (wait->reporter->trace.count == 0)
         reporter_walk(wait->reporter);
-    reporter_write(wait->reporter, stream->engine, (struct tick){{1, MAX(length, interval)}}, wait->class, &wait->owner);
+    reporter_write(wait->reporter, stream->engine, (struct tick){{1, MAX(length, interval)}}, wait->class,
+                   &wait->owner);
 }
 
 // `owner` is a java.lang.Thread, or 0.
@@ -107,7 +108,9 @@ static void JNICALL on_entry(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread, jobje
     void *since = NULL;
     if (may_leave_carrier(hooks.java->vm) && !(*jvmti)->GetThreadLocalStorage(jvmti, NULL, &since) && since) {
         (*jvmti)->SetThreadLocalStorage(jvmti, NULL, NULL);
-        begin_wait((uintptr_t)since, java_class_of(hooks.java, jni, object), 0);
+        // An older one has been left by a wait whose end we did not hear of.
+        if ((uintptr_t)since >= atomic_load(&hooks.on_since))
+            begin_wait((uintptr_t)since, java_class_of(hooks.java, jni, object), 0);
     }
     end_wait();
 }
@@ -117,7 +120,8 @@ static void JNICALL on_entry(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread, jobje
 // Every wait of the JVM's comes this way.
 static bool begin_park(void) {
     const struct hotspot *vm = hooks.java->vm;
-    uintptr_t thread = atomic_load_explicit(&hooks.is_on, memory_order_relaxed) ? vm_current_java_thread(vm) : 0;
+    uintptr_t thread =
+        atomic_load_explicit(&hooks.on_since, memory_order_relaxed) ? vm_current_java_thread(vm) : 0;
     uintptr_t blocker = thread && !vm_pending_monitor(vm, thread) ? vm_park_blocker(vm, thread) : 0, owner;
     uintptr_t class = blocker ? vm_lock_class(vm, blocker, &owner) : 0;
     if (class)
@@ -126,7 +130,8 @@ static bool begin_park(void) {
 }
 
 static int wait_for_lock(pthread_cond_t *condition, pthread_mutex_t *mutex, const struct timespec *deadline) {
-    int result = deadline ? pthread_cond_timedwait(condition, mutex, deadline) : pthread_cond_wait(condition, mutex);
+    int result =
+        deadline ? pthread_cond_timedwait(condition, mutex, deadline) : pthread_cond_wait(condition, mutex);
     end_wait();
     return result;
 }
@@ -136,13 +141,16 @@ static int hooked_wait(pthread_cond_t *condition, pthread_mutex_t *mutex) {
     return begin_park() ? wait_for_lock(condition, mutex, NULL) : pthread_cond_wait(condition, mutex);
 }
 
-static int hooked_timed_wait(pthread_cond_t *condition, pthread_mutex_t *mutex, const struct timespec *deadline) {
-    return begin_park() ? wait_for_lock(condition, mutex, deadline) : pthread_cond_timedwait(condition, mutex, deadline);
+static int hooked_timed_wait(pthread_cond_t *condition, pthread_mutex_t *mutex,
+                             const struct timespec *deadline) {
+    return begin_park() ? wait_for_lock(condition, mutex, deadline)
+                        : pthread_cond_timedwait(condition, mutex, deadline);
 }
 
 static int patch_libjvm(struct dl_phdr_info *object, size_t size, void *unused) {
-    static const struct import_hook waits[] = {{"pthread_cond_wait", pthread_cond_wait, hooked_wait},
-                                               {"pthread_cond_timedwait", pthread_cond_timedwait, hooked_timed_wait}};
+    static const struct import_hook waits[] = {
+        {"pthread_cond_wait", pthread_cond_wait, hooked_wait},
+        {"pthread_cond_timedwait", pthread_cond_timedwait, hooked_timed_wait}};
     (void)size, (void)unused;
     bool is_libjvm = object->dlpi_addr == hooks.java->vm->library_bias;
     if (is_libjvm)
@@ -186,16 +194,16 @@ static bool flush(struct engine *engine, bool forgets) {
 
 static void stop(struct engine *base) {
     struct lock_engine *engine = lock_engine_of(base);
-    atomic_store(&hooks.is_on, false);
-    error_destroy(subscription_switch(&engine->monitors, false));
     parked_stop(engine->parked);
     engine->parked = NULL;
+    atomic_store(&hooks.on_since, 0);
+    error_destroy(subscription_switch(&engine->monitors, false));
 }
 
 static struct error *start(struct engine *base) {
     struct lock_engine *engine = lock_engine_of(base);
     dl_iterate_phdr(patch_libjvm, NULL);
-    atomic_store(&hooks.is_on, true);
+    atomic_store(&hooks.on_since, clock_now(CLOCK_MONOTONIC));
     struct error *error = subscription_switch(&engine->monitors, true);
     if (!error)
         error = parked_start((struct parked_settings){engine->monitors.java, base,
@@ -206,7 +214,8 @@ static struct error *start(struct engine *base) {
     return error;
 }
 
-static const struct engine_ops ops = {arm, disarm, .settle = settle, .start = start, .stop = stop, .flush = flush};
+static const struct engine_ops ops = {arm,          disarm,        .settle = settle, .start = start,
+                                      .stop = stop, .flush = flush};
 
 static void destroy(struct engine *base) {
     subscription_close(&lock_engine_of(base)->monitors);
@@ -220,11 +229,15 @@ struct error *lock_select(const struct engine_settings *settings, struct engine_
     *engine = (struct lock_engine){
         {&ops, .destroy = destroy},
         choice->metrics->interval,
-        {settings->java, .events = {JVMTI_EVENT_MONITOR_CONTENDED_ENTER, JVMTI_EVENT_MONITOR_CONTENDED_ENTERED}}};
+        // In this order, every wait whose beginning is heard of has its end heard of too.
+        {settings->java,
+         .events = {JVMTI_EVENT_MONITOR_CONTENDED_ENTERED, JVMTI_EVENT_MONITOR_CONTENDED_ENTER}}};
     choice->engine = &engine->engine;
     hooks.java = settings->java;
     METRIC_SET(choice->metrics->mechanism, "JVMTI and the JVM's parks");
-    jvmtiEventCallbacks callbacks = {.MonitorContendedEnter = on_contention, .MonitorContendedEntered = on_entry};
+    jvmtiEventCallbacks callbacks = {.MonitorContendedEnter = on_contention,
+                                     .MonitorContendedEntered = on_entry};
     return subscription_open(&engine->monitors, "contended monitors",
-                             (jvmtiCapabilities){.can_generate_monitor_events = 1}, &callbacks, sizeof(callbacks));
+                             (jvmtiCapabilities){.can_generate_monitor_events = 1}, &callbacks,
+                             sizeof(callbacks));
 }

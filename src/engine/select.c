@@ -46,7 +46,8 @@ static struct metric *add_metric(struct selection *selection, const struct event
 }
 
 static struct error *create_timers(const struct selection *selection, struct engine **engine) {
-    return timer_engine_create(selection->request.interval, engine_timer_signal(selection->fitting.settings), engine);
+    return timer_engine_create(selection->request.interval, engine_timer_signal(selection->fitting.settings),
+                               engine);
 }
 
 static struct error *use_timers(struct selection *selection, struct error *cause) {
@@ -250,8 +251,9 @@ struct error *engine_select(const struct event_request *request, const struct en
     CLEANUP(selection_deinit) struct selection selection = {*request, .choice = choice};
     fitting_init(&selection.fitting, settings, &choice->notice);
     selection.fitting.filter = request->filter;
-    struct error *error =
-        !event_is_perfs(request->event) ? select_own(&selection) : request->event->kind == EVENT_CLOCK ? select_cpu_time(&selection) : select_counter(&selection);
+    struct error *error = !event_is_perfs(request->event)       ? select_own(&selection)
+                          : request->event->kind == EVENT_CLOCK ? select_cpu_time(&selection)
+                                                                : select_counter(&selection);
     if (error) {
         engine_destroy(choice->engine);
         choice->engine = NULL;

@@ -37,7 +37,8 @@ uint64_t timer_engine_interval(uint64_t wanted) {
     return MAX(wanted, clock_tick());
 }
 
-void timer_engine_init(struct timer_engine *engine, const struct engine_ops *ops, uint64_t interval, int signal) {
+void timer_engine_init(struct timer_engine *engine, const struct engine_ops *ops, uint64_t interval,
+                       int signal) {
     *engine = (struct timer_engine){
         .engine = {.ops = ops, .signal = signal, .destroy = destroy},
         .interval = interval,
@@ -47,7 +48,8 @@ void timer_engine_init(struct timer_engine *engine, const struct engine_ops *ops
 }
 
 struct error *timer_engine_create(uint64_t interval, int signal, struct engine **out) {
-    static const struct engine_ops ops = {timer_stream_arm, timer_stream_disarm, timer_stream_poll, timer_stream_next};
+    static const struct engine_ops ops = {timer_stream_arm, timer_stream_disarm, timer_stream_poll,
+                                          timer_stream_next};
     struct timer_engine *engine = malloc(sizeof(*engine));
     if (!engine)
         return &error_no_memory;

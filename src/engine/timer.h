@@ -21,7 +21,8 @@ uint64_t timer_engine_interval(uint64_t wanted);
 MUST_USE struct error *timer_engine_create(uint64_t interval, int signal, struct engine **engine);
 
 // For an engine that is built on this one. With an interval below the tick, a signal brings several samples.
-void timer_engine_init(struct timer_engine *engine, const struct engine_ops *ops, uint64_t interval, int signal);
+void timer_engine_init(struct timer_engine *engine, const struct engine_ops *ops, uint64_t interval,
+                       int signal);
 
 bool timer_stream_arm(struct engine *base, struct stream *stream, struct target target);
 void timer_stream_disarm(struct stream *stream);

@@ -16,8 +16,7 @@ bool timer_stream_next(struct stream *stream, struct tick *tick, struct tick_wor
     stream->timer.expired = 0;
     const struct timer_engine *engine = timer_engine_of(stream->engine);
     if (expired)
-        *tick =
-            (struct tick){.amount = {expired, expired * engine->interval}, .time = clock_now(stream->engine->capture->clock)};
+        *tick = (struct tick){.amount = {expired, expired * engine->interval},
+                              .time = clock_now(stream->engine->capture->clock)};
     return expired > 0;
 }
-

@@ -35,7 +35,8 @@ static void stop(struct engine *base) {
 static struct error *start(struct engine *base) {
     struct wall_engine *engine = wall_engine_of(base);
     TRY(watcher_start(&engine->watcher));
-    struct error *error = parked_start((struct parked_settings){engine->java, base, engine->timers.interval}, &engine->parked);
+    struct error *error =
+        parked_start((struct parked_settings){engine->java, base, engine->timers.interval}, &engine->parked);
     if (error)
         stop(base);
     return error;
@@ -59,15 +60,17 @@ static bool can_note_switches(const struct event *event, const struct perf_plan 
     struct event switches = *event;
     switches.needs_kernel = true;
     struct error *cause = perf_explain(&switches, plan->attrs, code);
-    text_format(notice, "%s. Using the threads' states and the scheduler's sums, which give no kernel frames.", cause->message);
+    text_format(notice,
+                "%s. Using the threads' states and the scheduler's sums, which give no kernel frames.",
+                cause->message);
     error_destroy(cause);
     return false;
 }
 
 struct error *wall_select(const struct event_request *request, const struct engine_settings *settings,
                           struct engine_choice *choice) {
-    static const struct engine_ops ops = {arm, disarm, wall_stream_poll, wall_stream_next,
-                                          .start = start, .stop = stop, .flush = flush};
+    static const struct engine_ops ops = {
+        arm, disarm, wall_stream_poll, wall_stream_next, .start = start, .stop = stop, .flush = flush};
     struct wall_engine *engine = calloc(1, sizeof(*engine));
     if (!engine)
         return &error_no_memory;
@@ -88,9 +91,10 @@ struct error *wall_select(const struct event_request *request, const struct engi
     METRIC_SET(metric->fallback, engine->counts_running ? "thread states alone, without their running time"
                                                         : "thread states alone, without kernel frames");
     if (!task_stops_are_whole())
-        text_format(&choice->notice,
-                    "%sThis process may not read /proc/self/task/*/syscall, as after setuid or setcap, so %s has "
-                    "only the Java frames of blocked threads.",
-                    choice->notice.bytes.count ? " " : "", metric->name);
+        text_format(
+            &choice->notice,
+            "%sThis process may not read /proc/self/task/*/syscall, as after setuid or setcap, so %s has "
+            "only the Java frames of blocked threads.",
+            choice->notice.bytes.count ? " " : "", metric->name);
     return NULL;
 }

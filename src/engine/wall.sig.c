@@ -18,6 +18,7 @@ bool wall_stream_next(struct stream *stream, struct tick *tick, struct tick_word
     uint64_t queued = atomic_exchange(&stream->watched->for_timer, 0);
     if (queued)
         *tick = (struct tick){{queued, queued * timer_engine_of(stream->engine)->interval},
-                              clock_now(stream->engine->capture->clock), .leaf = MARKER_RUN_QUEUE};
+                              clock_now(stream->engine->capture->clock),
+                              .leaf = MARKER_RUN_QUEUE};
     return queued > 0;
 }

@@ -6,9 +6,9 @@
 #include <string.h>
 
 // The slow ones come last.
-static const struct family *const families[] = {&generic_family, &own_family, &ticks_family,      &probe_family,
-                                                &sysfs_family,   &tracepoint_family, &vendor_family,
-                                                &function_family};
+static const struct family *const families[] = {&generic_family, &own_family,     &ticks_family,
+                                                &probe_family,   &sysfs_family,   &tracepoint_family,
+                                                &vendor_family,  &function_family};
 
 const struct pmus *lookup_pmus(struct lookup *lookup) {
     if (!lookup->pmus.folder)

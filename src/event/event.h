@@ -69,6 +69,9 @@ void event_destroy(struct event *event);
 // Whether the text is the name of an event that every Linux knows.
 bool event_is_generic(const char *text);
 
+// Whether the samples of the event with this generic name, which may be empty, can have kernel frames.
+bool event_can_show_kernel(const char *generic_name);
+
 // Whether a text is a run of modifiers, such as "uk". It may be empty.
 bool event_is_modifiers(const char *text, size_t length);
 

@@ -26,8 +26,8 @@ struct family {
     void (*each)(struct lookup *lookup, const struct event_visitor *visitor); // may be NULL
 };
 
-extern const struct family generic_family, own_family, ticks_family, probe_family, sysfs_family, tracepoint_family,
-    vendor_family, function_family;
+extern const struct family generic_family, own_family, ticks_family, probe_family, sysfs_family,
+    tracepoint_family, vendor_family, function_family;
 
 const struct pmus *lookup_pmus(struct lookup *lookup);
 // Offers a name that the text may have meant.

@@ -7,8 +7,10 @@ static const struct own {
     uint64_t interval, shortest_interval;
     const char *description;
 } owns[] = {
-    {"wall", "wall-clock", EVENT_WALL, USUAL_TIME_INTERVAL, SHORTEST_TIME_INTERVAL, "Every thread's time, running or not, by state"},
-    {"offcpu", "off-cpu", EVENT_OFF_CPU, USUAL_TIME_INTERVAL, SHORTEST_TIME_INTERVAL, "Time off the CPU, by cause"},
+    {"wall", "wall-clock", EVENT_WALL, USUAL_TIME_INTERVAL, SHORTEST_TIME_INTERVAL,
+     "Every thread's time, running or not, by state"},
+    {"offcpu", "off-cpu", EVENT_OFF_CPU, USUAL_TIME_INTERVAL, SHORTEST_TIME_INTERVAL,
+     "Time off the CPU, by cause"},
     {"lock", "locks", EVENT_LOCK, 10 * NS_PER_US, 0, "Time spent waiting for monitors and locks, by class"},
     {"alloc", "allocation", EVENT_ALLOC, 512 << 10, 0, "Bytes allocated in the Java heap, by class"},
     {"live", NULL, EVENT_LIVE, 512 << 10, 0, "Those of them that are still reachable"},
@@ -24,6 +26,11 @@ static const struct own *find(const char *text) {
 
 bool own_is_named(const char *text) {
     return find(text);
+}
+
+bool event_can_show_kernel(const char *generic_name) {
+    const struct own *own = find(generic_name);
+    return !own || own->kind == EVENT_OFF_CPU;
 }
 
 static struct error *parse(struct lookup *lookup, const char *text, struct event *event) {

@@ -148,7 +148,7 @@ void stacks_deinit(struct stacks *stacks) {
 struct frame_sum *stacks_sum_frames(struct stacks *stacks, size_t metric) {
     static const char unsplit_marker[] = "[" UNSPLIT_NAME "]", running_marker[] = "[" RUNNING_NAME "]";
     uint32_t unsplit = strings_find(&stacks->names, unsplit_marker, strlen(unsplit_marker)),
-        running = strings_find(&stacks->names, running_marker, strlen(running_marker));
+             running = strings_find(&stacks->names, running_marker, strlen(running_marker));
     struct frame_sum *sums = calloc(strings_count(&stacks->names), sizeof(*sums));
     for (size_t i = 0; sums && i < stacks_count(stacks); i++) {
         struct amount amount = stacks_amount(stacks, i, metric);

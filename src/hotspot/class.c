@@ -34,7 +34,8 @@ bool vm_class_is_initialised(const struct hotspot *vm, uintptr_t class) {
 
 void vm_describe_class(const char *name, size_t length, struct text *out) {
     static const char letters[] = "ZBCSIJFD";
-    static const char *const primitives[] = {"boolean", "byte", "char", "short", "int", "long", "float", "double"};
+    static const char *const primitives[] = {"boolean", "byte", "char",  "short",
+                                             "int",     "long", "float", "double"};
     size_t dimensions = 0;
     while (dimensions < length && name[dimensions] == '[')
         dimensions++;

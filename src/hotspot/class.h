@@ -29,5 +29,6 @@ uintptr_t vm_find_class(const struct hotspot *vm, uintptr_t ancestor, const char
 
 bool vm_class_is_initialised(const struct hotspot *vm, uintptr_t class);
 
-// Appends a class's name as source code has arrays, and the same in every run: "java/lang/String", "byte[][]".
+// Appends a class's name as source code has arrays, and the same in every run: "java/lang/String",
+// "byte[][]".
 void vm_describe_class(const char *name, size_t length, struct text *out);

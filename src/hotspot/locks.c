@@ -50,11 +50,14 @@ uintptr_t vm_monitor_owner(const struct hotspot *vm, uintptr_t waiter, uintptr_t
     uintptr_t mark = peek(object), monitor = vm_pending_monitor(vm, waiter);
     if (!monitor && (mark & MARK_TAG) == MARK_OF_MONITOR)
         monitor = mark - MARK_OF_MONITOR;
-    struct owner_search search = {vm, object, monitor && vm->monitor.owner ? peek(monitor + vm->monitor.owner) : 0};
-    if (search.owner == ANONYMOUS_OWNER && vm->monitor.stack_locker && peek(monitor + vm->monitor.stack_locker))
+    struct owner_search search = {vm, object,
+                                  monitor && vm->monitor.owner ? peek(monitor + vm->monitor.owner) : 0};
+    if (search.owner == ANONYMOUS_OWNER && vm->monitor.stack_locker &&
+        peek(monitor + vm->monitor.stack_locker))
         search.owner = peek(monitor + vm->monitor.stack_locker);
     // A small number would fault, and that is slow.
-    if (!search.owner || (!vm->monitor.owner_id && search.owner > UINT16_MAX && vm_is_java_thread(vm, search.owner)))
+    if (!search.owner ||
+        (!vm->monitor.owner_id && search.owner > UINT16_MAX && vm_is_java_thread(vm, search.owner)))
         return search.owner;
     _Atomic uintptr_t *hint = &hints[hash_add(0, search.owner) % HINT_COUNT];
     uintptr_t last = atomic_load_explicit(hint, memory_order_relaxed);

@@ -39,7 +39,8 @@ static inline uint32_t vm_thread_state(const struct hotspot *vm, uintptr_t threa
 // In the heap, since the thread started.
 static inline uint64_t vm_allocated_bytes(const struct hotspot *vm, uintptr_t thread) {
     uintptr_t buffer = thread + vm->thread.buffer;
-    return peek(thread + vm->thread.allocated) + peek(buffer + vm->thread.buffer_top) - peek(buffer + vm->thread.buffer_start);
+    return peek(thread + vm->thread.allocated) + peek(buffer + vm->thread.buffer_top) -
+           peek(buffer + vm->thread.buffer_start);
 }
 
 // Visits the Java threads, the newest first, until `visit` returns false. One that is coming or going may be

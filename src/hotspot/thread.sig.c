@@ -40,7 +40,8 @@ static uintptr_t thread_object(const struct hotspot *vm, uintptr_t field) {
 }
 
 uintptr_t vm_thread_object(const struct hotspot *vm, uintptr_t thread) {
-    return thread_object(vm, thread + (vm_continuation_entry(vm, thread, 0) ? vm->thread.virtual_object : vm->thread.object));
+    return thread_object(
+        vm, thread + (vm_continuation_entry(vm, thread, 0) ? vm->thread.virtual_object : vm->thread.object));
 }
 
 bool vm_read_thread_name(const struct hotspot *vm, uintptr_t object, struct thread_name *name) {

@@ -30,7 +30,8 @@ struct error *java_enter(struct java *java, struct java_visit *visit) {
     if ((*machine)->GetEnv(machine, (void **)&visit->jni, JNI_VERSION_1_6) == JNI_OK)
         return NULL;
     JavaVMAttachArgs who = {JNI_VERSION_1_6, "hwagent", java->group};
-    visit->has_attached = (*machine)->AttachCurrentThreadAsDaemon(machine, (void **)&visit->jni, &who) == JNI_OK;
+    visit->has_attached =
+        (*machine)->AttachCurrentThreadAsDaemon(machine, (void **)&visit->jni, &who) == JNI_OK;
     return visit->has_attached ? NULL : error_create("the JVM does not accept another thread");
 }
 
@@ -65,22 +66,31 @@ static void *collect(void *context) {
     if (error_dismiss(java_enter(java, &visit)) ||
         (*java->machine)->GetEnv(java->machine, (void **)&jvmti, JVMTI_VERSION_1_0) != JNI_OK)
         return NULL;
+    uint32_t number = atomic_fetch_add(&java->forced_begun, 1) + 1;
     if ((*jvmti)->ForceGarbageCollection(jvmti) == JVMTI_ERROR_NONE)
-        atomic_store(&java->collected, vm_collections(java->vm));
+        atomic_store(&java->forced_ended, number);
     (*jvmti)->DisposeEnvironment(jvmti);
     return NULL;
 }
 
 // A concurrent collection never ends once the JVM has stopped its collector, so another thread asks for it.
-void java_collect_garbage(struct java *java) {
+bool java_collect_garbage(struct java *java) {
     enum java_phase phase = atomic_load(&java->phase);
     bool can = phase == JAVA_LIVE || (phase == JAVA_DYING && !hotspot_collects_concurrently(java->vm));
+    uint32_t before = atomic_load(&java->forced_ended);
     pthread_t thread;
     if (!can || error_dismiss(threads_start_own(&thread, collect, java)))
-        return;
+        return false;
     while (atomic_load(&java->phase) == phase) {
         if (threads_join_own(thread, 10 * NS_PER_MS))
-            return;
+            return atomic_load(&java->forced_ended) != before;
     }
     pthread_detach(thread);
+    return false;
+}
+
+uint32_t java_collections(const struct java *java, bool only_ended) {
+    return hotspot_collects_concurrently(java->vm)
+               ? atomic_load(only_ended ? &java->forced_ended : &java->forced_begun)
+               : vm_collections(java->vm);
 }

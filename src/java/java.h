@@ -22,7 +22,7 @@ struct java {
     pid_t loader; // the thread that has loaded the agent at the launch, or 0
     _Atomic enum java_phase phase;
     jobject group; // for our threads, so that the application does not count them among its own
-    _Atomic uint32_t collected; // vm_collections() after java_collect_garbage()
+    _Atomic uint32_t forced_begun, forced_ended; // collections
 };
 
 // The JVM has started, and the calling thread is one of its own.
@@ -57,5 +57,11 @@ static inline uintptr_t java_address(jobject local) {
 // The Klass of the object of a local reference.
 uintptr_t java_class_of(const struct java *java, JNIEnv *jni, jobject local);
 
-// Has the JVM collect all its garbage, and waits for that, unless it starts to die meanwhile.
-void java_collect_garbage(struct java *java);
+// Has the JVM collect all its garbage, and waits for that. Returns false if it cannot, or starts to die
+// meanwhile.
+bool java_collect_garbage(struct java *java);
+
+// An object that is made after so many collections have begun has been looked at when more than that have
+// ended. Of a concurrent collector's only ours are counted: its own figure may be missing, or may have cycles
+// that leave weak references alone.
+uint32_t java_collections(const struct java *java, bool only_ended);

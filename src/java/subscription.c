@@ -1,7 +1,8 @@
 #include "java/subscription.h"
 
 struct error *subscription_open(struct subscription *subscription, const char *what,
-                                jvmtiCapabilities capabilities, const void *callbacks, size_t callbacks_size) {
+                                jvmtiCapabilities capabilities, const void *callbacks,
+                                size_t callbacks_size) {
     JavaVM *machine = subscription->java->machine;
     CLEANUP(java_leave) struct java_visit visit;
     TRY(java_enter(subscription->java, &visit));
@@ -11,7 +12,8 @@ struct error *subscription_open(struct subscription *subscription, const char *w
     subscription->jvmti = jvmti;
     jvmtiError code = (*jvmti)->AddCapabilities(jvmti, &capabilities);
     if (code == JVMTI_ERROR_NOT_AVAILABLE)
-        return error_create("the JVM tells of %s to one agent at a time, and another has them; stop that one", what);
+        return error_create("the JVM tells of %s to one agent at a time, and another has them; stop that one",
+                            what);
     code = code ? code : (*jvmti)->SetEventCallbacks(jvmti, callbacks, (jint)callbacks_size);
     return code ? error_create("the JVM refuses to tell of %s: JVMTI error %d", what, code) : NULL;
 }

@@ -16,7 +16,7 @@ struct library {
     uintptr_t code_begin, code_end;
     uintptr_t bias;             // added to the file's addresses
     struct cursor unwind_index; // .eh_frame_hdr
-    uintptr_t start;           // where the kernel started the process, if that is in it
+    uintptr_t start;            // where the kernel started the process, if that is in it
     atomic_bool loaded;
     atomic_bool sampled; // set it, or the symbols are dropped when the library is unloaded
 

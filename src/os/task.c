@@ -43,7 +43,8 @@ void task_be_punctual(void) {
         uint64_t runtime, deadline, period;
     } scheduling;
     prctl(PR_SET_TIMERSLACK, 1);
-    if (syscall(SYS_sched_getattr, 0, &scheduling, sizeof(scheduling), 0) == 0 && scheduling.policy == SCHED_OTHER) {
+    if (syscall(SYS_sched_getattr, 0, &scheduling, sizeof(scheduling), 0) == 0 &&
+        scheduling.policy == SCHED_OTHER) {
         scheduling.runtime = 100 * NS_PER_US;
         syscall(SYS_sched_setattr, 0, &scheduling, 0);
     }
@@ -62,7 +63,8 @@ void task_reader_init(struct task_reader *reader) {
     reader->spare_descriptors = has_table ? MIN(limit.rlim_cur / 2, MOST_KEPT) : 0;
 }
 
-static bool read_kept(struct task_reader *reader, struct task *task, enum task_file file, char line[LONGEST_LINE]) {
+static bool read_kept(struct task_reader *reader, struct task *task, enum task_file file,
+                      char line[LONGEST_LINE]) {
     static const char *const names[] = {[TASK_SYSCALL] = "syscall", [TASK_SCHEDSTAT] = "schedstat"};
     int *kept = &task->open_files[file];
     AUTO_CLOSE int fd = *kept ? -1 : open_file(task->tid, names[file]);

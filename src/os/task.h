@@ -63,7 +63,8 @@ struct task_stop {
     uintptr_t sp, pc; // or 0
 };
 
-// A process that is not dumpable, as after setuid or setcap, may not see its own threads' calls and registers.
+// A process that is not dumpable, as after setuid or setcap, may not see its own threads' calls and
+// registers.
 struct task_stop task_read_stop(struct task_reader *reader, struct task *task);
 // From the text of the file "syscall".
 struct task_stop task_parse_stop(const char *text);
@@ -72,5 +73,6 @@ bool task_stops_are_whole(void);
 // How long the thread has waited for a CPU, up to when it last got one. Returns false if that is not known.
 bool task_read_queue_time(struct task_reader *reader, struct task *task, uint64_t *time);
 
-// Appends the kernel's functions that a blocked thread is in, innermost first, each with a NUL. Only root may.
+// Appends the kernel's functions that a blocked thread is in, innermost first, each with a NUL. Only root
+// may.
 void task_read_kernel_stack(pid_t tid, struct text *names);

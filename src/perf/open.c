@@ -30,7 +30,9 @@ void perf_counting_stop(struct perf_counting *counting) {
 
 struct perf_plan perf_switch_plan(bool has_kernel_frames) {
     struct perf_event_attr attr = {
-        PERF_TYPE_SOFTWARE, sizeof(attr), PERF_COUNT_SW_CONTEXT_SWITCHES,
+        PERF_TYPE_SOFTWARE,
+        sizeof(attr),
+        PERF_COUNT_SW_CONTEXT_SWITCHES,
         .sample_period = 1,
         .sample_type = PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_USER,
         .sample_regs_user = ARCH_PERF_REGISTERS,

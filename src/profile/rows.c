@@ -37,8 +37,8 @@ static bool find_row(struct profile *profile, struct row row, size_t *number) {
     return true;
 }
 
-// Joins the rows that fall into one slice, and drops the empty ones but for the first of each stack and thread.
-// The index has held the same keys before, so it does not have to grow.
+// Joins the rows that fall into one slice, and drops the empty ones but for the first of each stack and
+// thread. The index has held the same keys before, so it does not have to grow.
 static void regroup(struct profile *profile, uint32_t slices_in_one) {
     size_t count = profile->rows.count, metrics = profile->metric_count;
     profile->rows.count = 0;
@@ -48,7 +48,8 @@ static void regroup(struct profile *profile, uint32_t slices_in_one) {
         row.slice /= slices_in_one;
         struct index_probe probe;
         uint32_t latest = find_latest(profile, row, &probe);
-        if (latest && (profile->rows.items[latest - 1].slice == row.slice || !profile_has_samples(profile, old))) {
+        if (latest &&
+            (profile->rows.items[latest - 1].slice == row.slice || !profile_has_samples(profile, old))) {
             for (size_t i = 0; i < metrics; i++)
                 amount_add(profile_amount(profile, latest - 1, i), *profile_amount(profile, old, i));
         } else if (index_next_row(profile, &probe, latest)) {

@@ -148,7 +148,8 @@ static struct error *set_rate(struct options *options, const struct option *opti
 }
 
 // "event=alloc,alloc=1m" is one event.
-static struct error *add_short_event(struct options *options, const struct option *option, const char *value) {
+static struct error *add_short_event(struct options *options, const struct option *option,
+                                     const char *value) {
     size_t number = 0;
     while (number < options->event_count &&
            !(options->events[number].event && strcmp(options->events[number].event->name, option->name) == 0))
@@ -156,7 +157,8 @@ static struct error *add_short_event(struct options *options, const struct optio
     if (number == options->event_count)
         TRY(add_event(options, option, option->name));
     if (value && options->rates[number].text)
-        return error_create("%s=%s follows another interval for %s; give one", option->name, value, option->name);
+        return error_create("%s=%s follows another interval for %s; give one", option->name, value,
+                            option->name);
     if (value)
         options->rates[number] = (struct rate){value};
     return NULL;
@@ -236,11 +238,17 @@ const struct option option_table[] = {
      set_rate, .letter = 'i'},
     {"freq", "HZ", "Samples for each second that a thread runs, instead of `interval`", set_rate,
      .limits.kind = QUANTITY_FREQUENCY},
-    {"wall", "TIME", "Short for `event=wall,interval=TIME`; the time may be left out", add_short_event, .may_lack_value = true},
-    {"lock", "TIME", "Short for `event=lock,interval=TIME`; the time may be left out", add_short_event, .may_lack_value = true},
-    {"alloc", "SIZE", "Short for `event=alloc,interval=SIZE`; the size may be left out", add_short_event, .may_lack_value = true},
-    FLAG("live", wants_live, "Have `alloc` keep only the objects that are still reachable. Collects the garbage before a dump, a stop and the exit"),
-    FLAG("nogc", spares_heap, "Collect no garbage for `live`: count the objects that have outlived a collection"),
+    {"wall", "TIME", "Short for `event=wall,interval=TIME`; the time may be left out", add_short_event,
+     .may_lack_value = true},
+    {"lock", "TIME", "Short for `event=lock,interval=TIME`; the time may be left out", add_short_event,
+     .may_lack_value = true},
+    {"alloc", "SIZE", "Short for `event=alloc,interval=SIZE`; the size may be left out", add_short_event,
+     .may_lack_value = true},
+    FLAG("live", wants_live,
+         "Have `alloc` keep only the objects that are still reachable. Collects the garbage before a dump, a "
+         "stop and the exit"),
+    FLAG("nogc", spares_heap,
+         "Collect no garbage for `live`: count the objects that have outlived a collection"),
     {"counters", "A+B",
      "Up to 7 events that are read with each sample of the event before it. Each becomes a metric",
      add_counters, .letter = 'c'},

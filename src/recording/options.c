@@ -132,7 +132,8 @@ static struct error *check_request(const struct event_request *request, const st
     for (size_t i = 0; i < request->counter_count; i++) {
         const struct event *stranger = event_is_perfs(request->event) ? request->counters[i] : request->event;
         if (!event_is_perfs(stranger))
-            return error_create("counters=%s cannot be read with %s, since %s is no perf event; give it as an event of its own",
+            return error_create("counters=%s cannot be read with %s, since %s is no perf event; give it as "
+                                "an event of its own",
                                 request->counters[i]->name, name, stranger->name);
     }
     for (const struct event_request *other = first; other < request; other++) {
@@ -170,7 +171,8 @@ static struct error *settle_live(struct options *options) {
 
 // The JVM has one interval for allocations.
 static struct error *settle_allocations(struct options *options) {
-    struct event_request *alloc = find_request(options, EVENT_ALLOC), *live = find_request(options, EVENT_LIVE);
+    struct event_request *alloc = find_request(options, EVENT_ALLOC),
+                         *live = find_request(options, EVENT_LIVE);
     if (!alloc || !live || alloc->interval == live->interval)
         return NULL;
     if (!options->rates[live - options->events].text)

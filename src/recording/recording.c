@@ -112,8 +112,8 @@ static struct error *init(struct recording *recording, struct recording_terms te
                           &recording->sampler);
 }
 
-struct error *recording_create(struct java *java, struct options *options,
-                               struct recording_terms terms, struct recording **out) {
+struct error *recording_create(struct java *java, struct options *options, struct recording_terms terms,
+                               struct recording **out) {
     struct recording *recording = calloc(1, sizeof(*recording));
     *out = NULL;
     if (!recording)
@@ -202,8 +202,10 @@ static bool tracks_objects(const struct recording *recording) {
 
 struct error *recording_write(struct recording *recording, struct outlet *outlet, const struct style *style,
                               enum occasion occasion) {
-    if (occasion >= OCCASION_DUMP && tracks_objects(recording) && !recording->options.spares_heap)
-        java_collect_garbage(recording->java);
+    if (occasion >= OCCASION_DUMP && tracks_objects(recording) && !recording->options.spares_heap &&
+        !java_collect_garbage(recording->java))
+        log_info("this JVM cannot collect its garbage as it exits, so live has the objects that have "
+                 "outlived a collection; dump or stop before, for all that are reachable");
     struct error *error = outlet == &recording->outlet || occasion != OCCASION_DUMP
                               ? write_unwritten(recording, outlet, style, occasion)
                               : NULL;

@@ -36,7 +36,7 @@ struct captured_thread {
     char task_name[TASK_NAME_SIZE];
     struct java_thread_names java_names;
     struct reporter *reporter; // once it has needed one
-    struct stream streams[]; // one for each engine
+    struct stream streams[];   // one for each engine
 };
 
 // Returns false if the ring is full; the sample is then counted as lost.

@@ -44,8 +44,9 @@ static void write_sample(struct thread *thread, size_t stream, const struct tick
                           .metric = state->streams[stream].engine->metric,
                           .is_own_stack = tick->has_access && is_own_stack(state, tick->access.address)};
     struct sample_parts parts = {state->words->values, state->words->kernel, state->trace.frames};
-    state->used_task_name |= sample_set_thread(&head, &parts, capture_target(thread, stream).tid,
-                                               state->java_thread ? &state->java_names : NULL, state->task_name);
+    state->used_task_name |=
+        sample_set_thread(&head, &parts, capture_target(thread, stream).tid,
+                          state->java_thread ? &state->java_names : NULL, state->task_name);
     capture_write(state->capture, &head, &parts);
 }
 
@@ -66,7 +67,8 @@ static unsigned poll_streams(struct thread *thread, struct moment moment) {
     unsigned ready = 0;
     for (size_t i = 0; i < state->capture->stream_count; i++) {
         struct stream *stream = &state->streams[i];
-        if (stream->engine && stream->engine->ops->poll && stream->engine->ops->poll(stream, &moment, capture_target(thread, i)))
+        if (stream->engine && stream->engine->ops->poll &&
+            stream->engine->ops->poll(stream, &moment, capture_target(thread, i)))
             ready |= 1U << i;
     }
     return ready;

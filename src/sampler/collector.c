@@ -112,9 +112,9 @@ static size_t make_path(struct collector *collector, const struct sample *sample
     if (tick->is_lost) {
         collector->path[length++] = profile->lost_frame;
     } else if (sample->frame_count && marker_is_broken(parts.frames[sample->frame_count - 1])) {
-        quality_count_broken(metric,
-                             marker_name(parts.frames[sample->frame_count - 1]) + strlen(MARKER_BROKEN_PREFIX),
-                             tick->amount.samples);
+        quality_count_broken(
+            metric, marker_name(parts.frames[sample->frame_count - 1]) + strlen(MARKER_BROKEN_PREFIX),
+            tick->amount.samples);
     }
     // All but the innermost are return addresses, which may lie just past their function's end.
     for (size_t i = tick->is_lost ? 0 : tick->kernel_count; i-- > 0;)
@@ -130,7 +130,8 @@ static size_t make_path(struct collector *collector, const struct sample *sample
 static uint32_t thread_of(struct profile *profile, const struct sample *sample) {
     struct name owner = {sample_parts(sample).owner, sample->owner_length};
     uint32_t label = owner.length ? profile_label(profile, name_of("owner"), owner, 0) : 0;
-    return profile_thread(profile, thread_name_of(sample), (struct profile_thread){.tid = sample->tid, .label = label});
+    return profile_thread(profile, thread_name_of(sample),
+                          (struct profile_thread){.tid = sample->tid, .label = label});
 }
 
 // For a sample that is not simply counted at its time. Returns its stack and thread.
@@ -160,10 +161,11 @@ static void add_sample(const void *record, void *context) {
     struct sighting sighting = {thread_of(profile, sample), time - MIN(time, tick->span), collector->path,
                                 make_path(collector, sample)};
     if (tick->object.reference) {
-        survivors_add(&collector->survivors,
-                      (struct survivor){tick->object, place(profile, sighting, sample), time, tick->amount.weight});
+        survivors_add(&collector->survivors, (struct survivor){tick->object, place(profile, sighting, sample),
+                                                               .time = time, .weight = tick->amount.weight});
     } else if (tick->span) {
-        profile_spread(profile, place(profile, sighting, sample), time, tick->span, sample->metric, tick->amount);
+        profile_spread(profile, place(profile, sighting, sample), time, tick->span, sample->metric,
+                       tick->amount);
     } else {
         struct amount amounts[PERF_MAX_GROUP + 1];
         for (size_t i = 0; i <= tick->value_count; i++)

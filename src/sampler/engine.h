@@ -1,5 +1,5 @@
-// What the sampler asks of an engine. An engine serves one sampled metric and those that are read with it. Its
-// state for one thread is a stream.
+// What the sampler asks of an engine. An engine serves one sampled metric and those that are read with it.
+// Its state for one thread is a stream.
 //
 // Most make a thread get a signal whenever an interval of an event is over, and say in the handler what
 // happened. The others write samples themselves: on a thread of their own, or on the sampled one through
@@ -30,8 +30,9 @@ struct stream {
         struct lane *lanes;
         struct lock_wait *wait;
         struct {
-            uint64_t size, end; // among all the bytes that the thread has allocated
-        } sampled;              // the last object
+            uint64_t interval;            // for which the JVM has drawn the distance to the next sample
+            uint64_t last_size, last_end; // of the last sampled object, among all the thread's bytes
+        } draw;
         struct {
             int id;
             uint32_t expired;
@@ -63,13 +64,13 @@ struct moment {
 
 // An allocated object, which counts only while it lives.
 struct tracked {
-    uintptr_t reference; // the engine's, or 0
+    uintptr_t reference;  // the engine's, or 0
     uint32_t collections; // before it was made
 };
 
 enum fate {
     FATE_DEAD,
-    FATE_OPEN, // no collection has looked at it yet
+    FATE_OPEN, // no collection is known to have looked at it
     FATE_ALIVE,
 };
 
@@ -77,7 +78,7 @@ enum fate {
 struct tick {
     struct amount amount; // may be nothing
     uint64_t time;        // on the recording's clock
-    uint64_t span; // before that, over which the samples are spread
+    uint64_t span;        // before that, over which the samples are spread
     uint64_t cpu_time;    // in which the weights were counted, or 0
     struct counter_times times;
     struct perf_access access;
@@ -122,8 +123,8 @@ struct engine_ops {
     // Called when the threads that there are have been armed, and before they are disarmed.
     struct error *(*start)(struct engine *engine);
     void (*stop)(struct engine *engine);
-    // Writes the samples that it has been holding back, and if it `forgets`, lets go of every id in the catalog.
-    // Returns false if the ring should be drained before it goes on.
+    // Writes the samples that it has been holding back, and if it `forgets`, lets go of every id in the
+    // catalog. Returns false if the ring should be drained before it goes on.
     bool (*flush)(struct engine *engine, bool forgets);
 
     // For an engine that tracks objects. Each that has been in a sample is released once.
@@ -133,8 +134,8 @@ struct engine_ops {
 
 struct engine {
     const struct engine_ops *ops;
-    size_t metric_count; // a fallback gives only the first
-    int signal; // or 0
+    size_t metric_count;     // a fallback gives only the first
+    int signal;              // or 0
     bool signals_by_fd;      // and so with no cookie
     struct engine *fallback; // for a thread that cannot have this one, or NULL
     void (*destroy)(struct engine *engine);

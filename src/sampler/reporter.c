@@ -1,5 +1,7 @@
 #include "sampler/reporter.h"
 
+#include <string.h>
+
 #include "os/clock.h"
 
 static struct captured_thread *state_of(const struct reporter *reporter) {
@@ -32,16 +34,26 @@ struct reporter *reporter_begin(const struct hotspot *vm) {
 
 struct stream *reporter_stream(const struct reporter *reporter, const struct engine_ops *ops) {
     struct captured_thread *state = state_of(reporter);
-    for (struct stream *stream = state->streams; stream < state->streams + state->capture->stream_count; stream++) {
+    for (struct stream *stream = state->streams; stream < state->streams + state->capture->stream_count;
+         stream++) {
         if (stream->engine && stream->engine->ops == ops)
             return stream;
     }
     return NULL;
 }
 
+// Each compiler calls the VM through a stub of its own, which would only split the stack.
+static void drop_stub(const struct unwinder *unwinder, struct trace *trace) {
+    struct locator locator = unwinder_locator(unwinder);
+    const struct location *first = catalog_entry(&locator.catalog, trace->frames[0]);
+    if (trace->count > 1 && trace->frames[0] >= MARKER_COUNT && first->kind == FRAME_JVM)
+        memmove(trace->frames, trace->frames + 1, --trace->count * sizeof(*trace->frames));
+}
+
 void reporter_walk(struct reporter *reporter) {
     const struct unwinder *unwinder = &state_of(reporter)->capture->unwinder;
     unwind(unwinder, 0, reporter->java_thread, &reporter->trace);
+    drop_stub(unwinder, &reporter->trace);
     vm_update_thread_names(unwinder->vm, reporter->java_thread, &reporter->names);
 }
 
@@ -49,10 +61,10 @@ bool reporter_write(struct reporter *reporter, const struct engine *engine, stru
                     const struct thread_name *owner) {
     struct capture *capture = engine->capture;
     struct locator locator = unwinder_locator(&capture->unwinder);
-    tick.leaf = locate_class(&locator, class);
+    tick.leaf = tick.is_lost ? 0 : locate_class(&locator, class);
     tick.time = clock_now(capture->clock);
-    struct sample head = {tick, .frame_count = reporter->trace.count, .owner_length = owner ? owner->length : 0,
-                          .metric = engine->metric};
+    struct sample head = {tick, .frame_count = reporter->trace.count,
+                          .owner_length = owner ? owner->length : 0, .metric = engine->metric};
     struct sample_parts parts = {.frames = reporter->trace.frames, .owner = owner ? owner->text : NULL};
     sample_set_thread(&head, &parts, atomic_load(&reporter->thread->tid), &reporter->names, "unknown");
     return capture_write(capture, &head, &parts);

@@ -29,6 +29,7 @@ struct stream *reporter_stream(const struct reporter *reporter, const struct eng
 // Takes the stack and the name.
 void reporter_walk(struct reporter *reporter);
 
-// Writes a sample of that stack, with the class as its leaf. `owner` may be NULL. Returns false if it is lost.
+// Writes a sample of that stack, with the class as its leaf. `owner` may be NULL. Returns false if the ring
+// is full.
 bool reporter_write(struct reporter *reporter, const struct engine *engine, struct tick tick, uintptr_t class,
                     const struct thread_name *owner);

@@ -21,7 +21,7 @@ struct sampler {
     struct engine *engines[MAX_STREAMS];
     size_t started_count; // of the engines
     struct sampler_settings settings;
-    
+
     pthread_mutex_t mutex; // guards the profile and what follows
     pthread_cond_t wake;
     struct collector collector;
@@ -60,7 +60,7 @@ static void arm(struct sampler *sampler, size_t number, struct stream *stream, s
         if (stream && engine->ops->arm(engine, stream, target)) {
             stream->engine = engine;
             if (engine != sampler->engines[number])
- atomic_fetch_add(&sampler->engines[number]->fallback_threads, 1);
+                atomic_fetch_add(&sampler->engines[number]->fallback_threads, 1);
             return;
         }
     }
@@ -127,7 +127,8 @@ static void tend_thread(struct thread *thread, void *context) {
     state->used_task_name = false;
     for (size_t i = 0; i < sampler->capture.stream_count; i++) {
         struct stream *stream = &state->streams[i];
-        if (stream->engine && stream->engine->ops->settle && !stream->engine->ops->settle(stream, capture_target(thread, i))) {
+        if (stream->engine && stream->engine->ops->settle &&
+            !stream->engine->ops->settle(stream, capture_target(thread, i))) {
             stream->engine->ops->disarm(stream);
             stream->engine = NULL;
             arm(sampler, i, stream, capture_target(thread, i));
@@ -338,7 +339,8 @@ static struct error *init(struct sampler *sampler, struct engine *const *engines
     for (size_t metric = 0; metric < sampler->profile->metric_count; metric += (*engines++)->metric_count) {
         sampler->engines[sampler->capture.stream_count++] = *engines;
         if ((*engines)->ops->judge)
-            survivors_init(&sampler->collector.survivors, *engines, sampler->profile->memory_limit / SURVIVORS_SHARE);
+            survivors_init(&sampler->collector.survivors, *engines,
+                           sampler->profile->memory_limit / SURVIVORS_SHARE);
         for (struct engine *engine = *engines; engine; engine = engine->fallback) {
             engine->capture = &sampler->capture;
             engine->metric = (uint8_t)metric;
@@ -354,7 +356,9 @@ struct error *sampler_create(const struct hotspot *vm, struct profile *profile, 
     if (!sampler)
         return &error_no_memory;
     *sampler = (struct sampler){
-        .capture = {.unwinder = {.vm = vm, .java_only = settings.java_only}, .depth = settings.depth, .clock = settings.clock},
+        .capture = {.unwinder = {.vm = vm, .java_only = settings.java_only},
+                    .depth = settings.depth,
+                    .clock = settings.clock},
         .profile = profile,
         .settings = settings,
         .mutex = PTHREAD_MUTEX_INITIALIZER,

@@ -23,19 +23,24 @@ void survivors_clear(struct survivors *survivors) {
     for (size_t i = 0; i < survivors->all.count; i++)
         release(survivors, &survivors->all.items[i]);
     vec_deinit(&survivors->all);
-    survivors->halvings = 0;
+    survivors->judged_until = survivors->halvings = 0;
 }
 
-static bool passes(struct survivors *survivors, struct survivor *survivor, unsigned halvings) {
-    survivor->weight <<= halvings;
-    return random_next(&survivors->random) % (UINT64_C(1) << halvings) == 0;
+// Garbage fills the table again and again, and must not cost the old ones a new trial each time.
+static bool passes(struct survivors *survivors, struct survivor *survivor) {
+    unsigned more = survivors->halvings - MIN(survivors->halvings, survivor->halvings);
+    survivor->halvings += more;
+    survivor->weight <<= more;
+    return !more || random_next(&survivors->random) % (UINT64_C(1) << more) == 0;
 }
 
-static void prune(struct survivors *survivors, unsigned halvings) {
+static void prune(struct survivors *survivors) {
     size_t kept = 0;
     for (size_t i = 0; i < survivors->all.count; i++) {
         struct survivor *survivor = &survivors->all.items[i];
-        if (fate_of(survivors, survivor) != FATE_DEAD && passes(survivors, survivor, halvings))
+        bool is_dead = fate_of(survivors, survivor) == FATE_DEAD;
+        survivors->judged_until = MAX(survivors->judged_until, is_dead ? survivor->time : 0);
+        if (!is_dead && passes(survivors, survivor))
             survivors->all.items[kept++] = *survivor;
         else
             release(survivors, survivor);
@@ -44,12 +49,12 @@ static void prune(struct survivors *survivors, unsigned halvings) {
 }
 
 static void make_room(struct survivors *survivors) {
-    prune(survivors, 0);
-    if (survivors->all.count > survivors->limit / 4 * 3) {
-        prune(survivors, 1);
-        survivors->halvings++;
-    } else if (survivors->halvings && survivors->all.count < survivors->limit / 4) {
+    prune(survivors);
+    if (survivors->halvings && survivors->all.count < survivors->limit / 4)
         survivors->halvings--;
+    while (survivors->all.count > survivors->limit / 4 * 3) {
+        survivors->halvings++;
+        prune(survivors);
     }
     survivors->next_pruning = MIN(MAX(2 * survivors->all.count, FIRST_PRUNING), survivors->limit);
 }
@@ -57,7 +62,7 @@ static void make_room(struct survivors *survivors) {
 void survivors_add(struct survivors *survivors, struct survivor survivor) {
     if (survivors->all.count >= survivors->next_pruning)
         make_room(survivors);
-    if (!passes(survivors, &survivor, survivors->halvings) || !vec_push(&survivors->all, survivor))
+    if (!passes(survivors, &survivor) || !vec_push(&survivors->all, survivor))
         release(survivors, &survivor);
 }
 
@@ -65,13 +70,14 @@ void survivors_count(struct survivors *survivors, struct profile *profile, bool 
     if (!survivors->engine)
         return;
     size_t metric = survivors->engine->metric;
+    prune(survivors);
     if (by_stack)
         profile_clear_metric(profile, metric);
     profile->metrics[metric].total = (struct amount){0};
     for (size_t i = 0; i < survivors->all.count; i++) {
         const struct survivor *survivor = &survivors->all.items[i];
         struct amount amount = {1, survivor->weight};
-        if (fate_of(survivors, survivor) != FATE_ALIVE)
+        if (survivor->time >= survivors->judged_until && fate_of(survivors, survivor) != FATE_ALIVE)
             continue;
         if (by_stack)
             profile_spread(profile, survivor->row, survivor->time, 0, metric, amount);

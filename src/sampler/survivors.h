@@ -1,7 +1,7 @@
-// The sampled objects that may still be alive. Their metric is not summed as samples come: it is counted anew,
-// from those that are left, whenever the profile is read.
+// The sampled objects that may still be alive. Their metric is not summed as samples come: it is counted
+// anew, from those that are left, whenever the profile is read.
 //
-// When there are too many, a random half is dropped, and the others weigh twice as much.
+// When there are too many, each one's chance to be kept is halved, and those that are weigh twice as much.
 #pragma once
 
 #include "profile/profile.h"
@@ -10,6 +10,7 @@
 struct survivor {
     struct tracked object;
     struct row row;
+    unsigned halvings; // that it has come through
     uint64_t time, weight;
 };
 
@@ -18,6 +19,7 @@ struct survivors {
     VEC(struct survivor) all;
     size_t limit, next_pruning; // counts
     unsigned halvings;          // of a newcomer's chance
+    uint64_t judged_until; // the time of the newest that has died: a collection has looked at all before it
     uint64_t random;
 };
 

@@ -49,7 +49,8 @@ void threads_refresh(void);
 // Visits each thread with its lock held, so it also waits for every handler that is running.
 void threads_each(void (*visit)(struct thread *thread, void *context), void *context);
 
-// Keeps everything but its signal handler away from a thread's state. Returns NULL unless it is attached. Do nothing slow before thread_release().
+// Keeps everything but its signal handler away from a thread's state. Returns NULL unless it is attached. Do
+// nothing slow before thread_release().
 struct thread *thread_hold(pid_t tid);
 void thread_release(struct thread *thread);
 

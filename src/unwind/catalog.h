@@ -31,7 +31,7 @@ enum entry_tag {
     TAG_SCOPE,            // a location: a compile id and a scope
     TAG_FUNCTION,         // a location: a library and an address in it
     TAG_STUB,             // a location: the address of a name
-    TAG_LEAF, // a location: the Symbol of a class's name, or a hash of a kernel function's
+    TAG_LEAF,             // a location: the Symbol of a class's name, or a hash of a kernel function's
     TAG_NAMES,            // a Method, or the address of a name
 };
 

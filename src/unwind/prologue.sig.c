@@ -10,7 +10,8 @@ enum {
 uintptr_t prologue_frame_pointer(uintptr_t function, uintptr_t pc, uintptr_t sp) {
     uintptr_t fp = 0;
     struct arch_instruction instruction;
-    for (int count = 0; count < MOST_INSTRUCTIONS && function != pc; count++, function += instruction.length) {
+    for (int count = 0; count < MOST_INSTRUCTIONS && function != pc;
+         count++, function += instruction.length) {
         arch_decode(function, &instruction);
         if (instruction.flow == ARCH_FLOW_STOP || (fp && instruction.flow != ARCH_FLOW_NEXT))
             break;

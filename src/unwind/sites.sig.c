@@ -143,7 +143,9 @@ static bool describe_stub(const struct query *query, const struct blob *blob, st
 }
 
 static bool describe_native(const struct query *query, struct library *library, struct site *site) {
-    enum { LONGEST_START = 44 }; // bytes, up to its call
+    enum {
+        LONGEST_START = 44
+    }; // bytes, up to its call
     uintptr_t function;
     enum cfi_result result =
         cfi_find(library->unwind_index, instruction_address(query), &function, &site->rule);

@@ -1,5 +1,6 @@
-// Walks a stack, through native, stub and Java frames in one loop. Safe in a signal handler, at any instruction
-// of the thread. Another thread's can be walked too; the trace is true if that has not run meanwhile.
+// Walks a stack, through native, stub and Java frames in one loop. Safe in a signal handler, at any
+// instruction of the thread. Another thread's can be walked too; the trace is true if that has not run
+// meanwhile.
 #pragma once
 
 #include "hotspot/hotspot.h"
@@ -30,8 +31,8 @@ static inline struct locator unwinder_locator(const struct unwinder *unwinder) {
     return (struct locator){unwinder->vm, catalog_view(&unwinder->catalog)};
 }
 
-// context is the address of a ucontext_t, in which a register that is not known is 0. With no context the walk
-// starts at the thread's last Java frame. java_thread is 0 if the thread is not one.
+// context is the address of a ucontext_t, in which a register that is not known is 0. With no context the
+// walk starts at the thread's last Java frame. java_thread is 0 if the thread is not one.
 void unwind(const struct unwinder *unwinder, uintptr_t context, uintptr_t java_thread, struct trace *trace);
 
 // Walks a virtual thread that is not mounted, from its newest stack chunk.

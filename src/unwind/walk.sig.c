@@ -10,7 +10,7 @@
 
 enum {
     MAX_STEPS = 1 << 22,
-    NOT_MOUNTED = 1, // in place of a continuation's entry
+    NOT_MOUNTED = 1,              // in place of a continuation's entry
     ANCHOR_SLACK = 4 * ARCH_WORD, // a helper's return address and alignment
 };
 
@@ -137,7 +137,8 @@ static inline uintptr_t return_address_of(uintptr_t end) {
 // The caller of a whole frame that ends at `end`. In a chunk, a saved fp is a number of words.
 static inline struct registers caller_of(const struct walk *walk, uintptr_t end, uintptr_t caller_sp) {
     uintptr_t fp_slot = end - ARCH_SLOT_END + ARCH_SLOT_SAVED_FP, fp = peek(fp_slot);
-    return (struct registers){return_address_of(end), caller_sp, walk->continuation ? fp_slot + fp * ARCH_WORD : fp};
+    return (struct registers){return_address_of(end), caller_sp,
+                              walk->continuation ? fp_slot + fp * ARCH_WORD : fp};
 }
 
 static bool return_from(struct walk *walk, uintptr_t end, uintptr_t caller_sp) {
@@ -223,7 +224,9 @@ static unsigned enter_chunk(struct walk *walk, uintptr_t object) {
         // A thread that the VM has unmounted was frozen at its anchor.
         bool is_anchor = walk->continuation == NOT_MOUNTED && !walk->site;
         struct registers first = caller_of(walk, walk->chunk.sp, walk->chunk.sp);
-        return move_to(walk, is_anchor ? TAG_ANCHOR_SITE : TAG_RETURN_SITE, &first) ? STEP_ON : MARKER_BROKEN_CONTINUATION;
+        return move_to(walk, is_anchor ? TAG_ANCHOR_SITE : TAG_RETURN_SITE, &first)
+                   ? STEP_ON
+                   : MARKER_BROKEN_CONTINUATION;
     }
     return leave_continuation(walk, walk->continuation);
 }
@@ -499,7 +502,10 @@ void unwind(const struct unwinder *unwinder, uintptr_t context, uintptr_t java_t
         walk.anchor = vm_read_anchor(vm, java_thread + vm->thread.anchor);
     if (java_thread && !walk.anchor.sp && is_native(walk.site))
         walk.compilation = vm_current_compilation(vm, java_thread);
-    finish(&walk, context ? STEP_ON : !walk.anchor.sp ? STEP_DONE : move_to_anchor(&walk) ? STEP_ON : MARKER_BROKEN_ANCHOR);
+    finish(&walk, context                 ? STEP_ON
+                  : !walk.anchor.sp       ? STEP_DONE
+                  : move_to_anchor(&walk) ? STEP_ON
+                                          : MARKER_BROKEN_ANCHOR);
 }
 
 void unwind_frozen(const struct unwinder *unwinder, uintptr_t chunk, struct trace *trace) {

@@ -60,7 +60,13 @@ export class Names {
     if (kind === CLASS) {
       const [text, end] = [name.replaceAll("/", "."), name.lastIndexOf("/")];
       const short = name.slice(end + 1);
-      return this.add({ text, collapsed: name, home: text.slice(0, Math.max(end, 0)), short, shortest: short });
+      return this.add({
+        text,
+        collapsed: name,
+        home: text.slice(0, Math.max(end, 0)),
+        short,
+        shortest: short,
+      });
     }
     if (kind >= FIRST_NOT_JAVA || !owner) {
       const shortest = name.slice(name.lastIndexOf("::") + 1).replace(/^:/, "");

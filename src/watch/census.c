@@ -114,8 +114,8 @@ static void take_bucket(struct census *census, jobjectArray table, jint place, s
     (*jni)->PopLocalFrame(jni, NULL);
 }
 
-// A bucket is taken by chance, and then weighs the more. A table never shrinks, so the empty ones are passed over
-// without JNI.
+// A bucket is taken by chance, and then weighs the more. A table never shrinks, so the empty ones are passed
+// over without JNI.
 static void take_set(struct census *census, jobject set, struct selection selection) {
     const struct hotspot *vm = census->java->vm;
     jobjectArray table = follow(census, census_object(census, set, CENSUS_SET_MAP), CENSUS_MAP_TABLE);
@@ -137,7 +137,8 @@ static void take_set(struct census *census, jobject set, struct selection select
 static void take_thread(struct census *census, jobject thread, struct selection selection);
 
 static void take_threads(struct census *census, jobject set, struct selection outer) {
-    take_set(census, set, (struct selection){take_thread, &census->of_threads, THREADS_WANTED, outer.weight, outer.depth});
+    take_set(census, set,
+             (struct selection){take_thread, &census->of_threads, THREADS_WANTED, outer.weight, outer.depth});
 }
 
 static void take_container(struct census *census, jobject container, struct selection selection) {
@@ -196,12 +197,14 @@ void census_take(struct census *census) {
     begin_draw(&census->of_containers, CONTAINERS_WANTED);
     begin_draw(&census->of_threads, THREADS_WANTED);
     take_threads(census, census->root_threads, (struct selection){.weight = 1});
-    take_set(census, census->containers, (struct selection){take_registered, &census->of_containers, CONTAINERS_WANTED, 1});
+    take_set(census, census->containers,
+             (struct selection){take_registered, &census->of_containers, CONTAINERS_WANTED, 1});
     take_scopes_of_platform_threads(census);
 }
 
 bool census_has_subjects(const struct hotspot *vm, uintptr_t *class) {
-    static const char *const line[] = {"java/lang/Thread", "java/lang/BaseVirtualThread", "java/lang/VirtualThread", NULL};
+    static const char *const line[] = {"java/lang/Thread", "java/lang/BaseVirtualThread",
+                                       "java/lang/VirtualThread", NULL};
     if (!*class)
         *class = vm_find_class(vm, 0, line);
     return vm_class_is_initialised(vm, *class);
@@ -211,7 +214,8 @@ bool census_has_subjects(const struct hotspot *vm, uintptr_t *class) {
 static jobject static_object(const struct census *census, jclass class, const char *name, const char *type) {
     JNIEnv *jni = census->jni;
     jfieldID id = class ? (*jni)->GetStaticFieldID(jni, class, name, type) : NULL;
-    return java_failed(jni) || !id ? NULL : (*jni)->NewGlobalRef(jni, (*jni)->GetStaticObjectField(jni, class, id));
+    return java_failed(jni) || !id ? NULL
+                                   : (*jni)->NewGlobalRef(jni, (*jni)->GetStaticObjectField(jni, class, id));
 }
 
 // With jdk.trackAllThreads=false the root container has no set.

@@ -1,7 +1,7 @@
 // A fair selection of the virtual threads.
 //
-// The JDK keeps them in sets, for its thread dumps: one for each executor and structured scope, and one for the
-// rest. JNI reads those field by field, so no Java code runs and nothing is allocated in the heap.
+// The JDK keeps them in sets, for its thread dumps: one for each executor and structured scope, and one for
+// the rest. JNI reads those field by field, so no Java code runs and nothing is allocated in the heap.
 #pragma once
 
 #include "java/java.h"

@@ -7,7 +7,8 @@
 // Kernel functions that are known only by name go before the trace.
 struct error *glance_init(struct glance *glance, struct capture *capture, bool asks_for_kernel_stacks) {
     uint32_t *room = malloc((PERF_MAX_KERNEL_FRAMES + trace_capacity(capture->depth)) * sizeof(*room));
-    *glance = (struct glance){capture, asks_for_kernel_stacks, {room ? room + PERF_MAX_KERNEL_FRAMES : NULL, capture->depth}};
+    *glance = (struct glance){
+        capture, asks_for_kernel_stacks, {room ? room + PERF_MAX_KERNEL_FRAMES : NULL, capture->depth}};
     return room ? NULL : &error_no_memory;
 }
 
@@ -53,7 +54,8 @@ static void read_names(const struct hotspot *vm, struct subject *subject, struct
         thread_release(thread);
     }
     // A thread mostly names itself as it starts.
-    if (subject->glances % OFTEN == 0 || (subject->glances < OFTEN && !(subject->glances & (subject->glances - 1))))
+    if (subject->glances % OFTEN == 0 ||
+        (subject->glances < OFTEN && !(subject->glances & (subject->glances - 1))))
         task_read_name(subject->tid, subject->task_name);
     subject->glances++;
 }
@@ -78,11 +80,12 @@ struct sample *glance_take(struct glance *glance, struct subject *subject, const
         return NULL;
 
     uint32_t named = !has_switch && is_blocked && glance->asks_for_kernel_stacks
-                         ? add_kernel_names(glance, &locator, subject->tid) : 0;
-    struct sample head = {
-        {.leaf = is_blocked ? state_of_blocked(&locator, trace, subject->java_thread, stop) : MARKER_RUN_QUEUE,
-         .kernel_count = (uint8_t)last->kernel_count},
-        .frame_count = named + trace->count};
+                         ? add_kernel_names(glance, &locator, subject->tid)
+                         : 0;
+    struct sample head = {{.leaf = is_blocked ? state_of_blocked(&locator, trace, subject->java_thread, stop)
+                                              : MARKER_RUN_QUEUE,
+                           .kernel_count = (uint8_t)last->kernel_count},
+                          .frame_count = named + trace->count};
     struct sample_parts parts = {.kernel = last->kernel, .frames = trace->frames - named};
     struct java_thread_names names = {0};
     read_names(unwinder->vm, subject, &names);

@@ -1,7 +1,7 @@
 // Takes the stack of another thread that is not on a CPU, without disturbing it.
 //
-// Its registers are those of its last switch, if a perf event has noted that. Otherwise the kernel tells the sp
-// and pc of a thread that is blocked, and the JVM where the Java frames of one are that has left them.
+// Its registers are those of its last switch, if a perf event has noted that. Otherwise the kernel tells the
+// sp and pc of a thread that is blocked, and the JVM where the Java frames of one are that has left them.
 #pragma once
 
 #include "sampler/capture.h"
@@ -15,12 +15,13 @@ struct glance {
     struct text kernel_names;
 };
 
-MUST_USE struct error *glance_init(struct glance *glance, struct capture *capture, bool asks_for_kernel_stacks);
+MUST_USE struct error *glance_init(struct glance *glance, struct capture *capture,
+                                   bool asks_for_kernel_stacks);
 void glance_deinit(struct glance *glance);
 
 struct subject {
     pid_t tid;
-    uintptr_t java_thread;           // or 0
+    uintptr_t java_thread;            // or 0
     const struct perf_ring *switches; // or NULL
     char task_name[TASK_NAME_SIZE];
     unsigned glances;

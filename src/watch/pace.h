@@ -1,7 +1,7 @@
 // When to look at threads from outside.
 //
-// Time is cut into intervals, and each has one look, at a random moment, so that nothing periodic can fall into
-// step. Looks that would cost too much are left out, and the next one stands for their intervals too.
+// Time is cut into intervals, and each has one look, at a random moment, so that nothing periodic can fall
+// into step. Looks that would cost too much are left out, and the next one stands for their intervals too.
 #pragma once
 
 #include "base/util.h"

@@ -10,7 +10,7 @@
 #include "watch/states.h"
 
 enum {
-    CORE_SHARE = 50, // it takes at most one part in so many
+    CORE_SHARE = 25, // it takes at most one part in so many
     STATE_COUNT = 32,
     DEEPEST_CHUNK = 64,
 };
@@ -52,14 +52,16 @@ static void learn_states(struct parked *parked, JNIEnv *jni) {
     static const struct {
         const char *name;
         enum marker state;
-    } names[] = {{"PARKED", MARKER_PARK},        {"TIMED_PARKED", MARKER_PARK},   {"BLOCKED", MARKER_MONITOR},
-                 {"WAIT", MARKER_WAIT},          {"TIMED_WAIT", MARKER_WAIT},     {"STARTED", MARKER_RUN_QUEUE},
-                 {"RUNNABLE", MARKER_RUN_QUEUE}, {"UNPARKED", MARKER_RUN_QUEUE},  {"YIELDED", MARKER_RUN_QUEUE},
-                 {"UNBLOCKED", MARKER_RUN_QUEUE}};
+    } names[] = {{"PARKED", MARKER_PARK},        {"TIMED_PARKED", MARKER_PARK},
+                 {"BLOCKED", MARKER_MONITOR},    {"WAIT", MARKER_WAIT},
+                 {"TIMED_WAIT", MARKER_WAIT},    {"STARTED", MARKER_RUN_QUEUE},
+                 {"RUNNABLE", MARKER_RUN_QUEUE}, {"UNPARKED", MARKER_RUN_QUEUE},
+                 {"YIELDED", MARKER_RUN_QUEUE},  {"UNBLOCKED", MARKER_RUN_QUEUE}};
     jclass class = java_boot_class(parked->settings.java, jni, "java/lang/VirtualThread");
     for (size_t i = 0; class && i < ARRAY_SIZE(names); i++) {
         jfieldID id = (*jni)->GetStaticFieldID(jni, class, names[i].name, "I");
-        uint32_t number = java_failed(jni) ? STATE_COUNT : (uint32_t)(*jni)->GetStaticIntField(jni, class, id);
+        uint32_t number =
+            java_failed(jni) ? STATE_COUNT : (uint32_t)(*jni)->GetStaticIntField(jni, class, id);
         if (number < STATE_COUNT)
             parked->states[number] = (uint8_t)names[i].state;
     }
@@ -87,7 +89,8 @@ static void read_name(struct census *census, jobject thread, struct thread_name 
 
 static bool read_lock(struct parked *parked, jobject thread, struct sighted *sighted) {
     struct census *census = &parked->census;
-    jobject blocker = sighted->state == MARKER_PARK ? census_object(census, thread, CENSUS_THREAD_BLOCKER) : NULL;
+    jobject blocker =
+        sighted->state == MARKER_PARK ? census_object(census, thread, CENSUS_THREAD_BLOCKER) : NULL;
     uintptr_t owner;
     sighted->lock_class = vm_lock_class(census->java->vm, java_address(blocker), &owner);
     if (!sighted->lock_class || sighted->lock_class != java_class_of(census->java, census->jni, blocker))
@@ -98,7 +101,8 @@ static bool read_lock(struct parked *parked, jobject thread, struct sighted *sig
 
 // Reading a reference through JNI also mends it, if the collector has left it stale.
 static jobject read_chunks(struct census *census, jobject thread) {
-    jobject tail = census_object(census, census_object(census, thread, CENSUS_THREAD_CONTINUATION), CENSUS_CONTINUATION_TAIL);
+    jobject tail = census_object(census, census_object(census, thread, CENSUS_THREAD_CONTINUATION),
+                                 CENSUS_CONTINUATION_TAIL);
     jobject chunk = census_object(census, tail, CENSUS_CHUNK_PARENT);
     for (int depth = 0; chunk && depth < DEEPEST_CHUNK; depth++)
         chunk = census_object(census, chunk, CENSUS_CHUNK_PARENT);
@@ -106,7 +110,8 @@ static jobject read_chunks(struct census *census, jobject thread) {
 }
 
 // Returns false if the walk has failed, and another try might not.
-static bool write_sample(struct parked *parked, const struct sighted *sighted, uint64_t weight, bool is_last_try) {
+static bool write_sample(struct parked *parked, const struct sighted *sighted, uint64_t weight,
+                         bool is_last_try) {
     const struct engine *engine = parked->settings.engine;
     struct capture *capture = engine->capture;
     struct locator locator = unwinder_locator(&capture->unwinder);
@@ -121,17 +126,19 @@ static bool write_sample(struct parked *parked, const struct sighted *sighted, u
     if (!is_empty && !is_last_try && (trace_is_broken(trace) || chunk != java_address(sighted->chunk)))
         return false;
     uint64_t samples = weight * parked->intervals, interval = parked->settings.interval;
-    struct sample head = {
-        {{samples, samples * interval}, clock_now(capture->clock), (parked->intervals - 1) * interval,
-         .leaf = sighted->lock_class             ? locate_class(&locator, sighted->lock_class)
-                 : sighted->state == MARKER_PARK ? state_of_parked(&locator, trace)
-                                                 : sighted->state},
-        .frame_count = is_empty ? 0 : trace->count,
-        .name_length = sighted->name.length,
-        .owner_length = sighted->owner.length,
-        .metric = engine->metric};
+    struct sample head = {{{samples, samples * interval},
+                           clock_now(capture->clock),
+                           (parked->intervals - 1) * interval,
+                           .leaf = sighted->lock_class ? locate_class(&locator, sighted->lock_class)
+                                   : sighted->state == MARKER_PARK ? state_of_parked(&locator, trace)
+                                                                   : sighted->state},
+                          .frame_count = is_empty ? 0 : trace->count,
+                          .name_length = sighted->name.length,
+                          .owner_length = sighted->owner.length,
+                          .metric = engine->metric};
     capture_write(capture, &head,
-                  &(struct sample_parts){.frames = trace->frames, .name = sighted->name.text, .owner = sighted->owner.text});
+                  &(struct sample_parts){
+                      .frames = trace->frames, .name = sighted->name.text, .owner = sighted->owner.text});
     return true;
 }
 
@@ -172,7 +179,8 @@ static bool sleep_until(struct parked *parked, uint64_t time) {
 
 static bool await_first_thread(struct parked *parked) {
     const struct java *java = parked->settings.java;
-    for (uintptr_t class = 0; atomic_load(&java->phase) != JAVA_LIVE || !census_has_subjects(java->vm, &class);) {
+    for (uintptr_t class = 0;
+         atomic_load(&java->phase) != JAVA_LIVE || !census_has_subjects(java->vm, &class);) {
         if (!sleep_until(parked, clock_now(CLOCK_MONOTONIC) + FIRST_THREAD_WITHIN))
             return false;
     }

@@ -44,8 +44,8 @@ enum marker state_of_parked(const struct locator *locator, const struct trace *t
     };
     static const struct sign signs[] = {
         {"java/lang/VirtualThread", "sleep", MARKER_SLEEP}, {"sun/nio/ch/Poller", "poll", MARKER_IO}, {0}};
-    enum marker state = hotspot_has_continuations(locator->vm) ? find(locator, trace, signs, FRAMES_OF_PARKING)
-                                                               : MARKER_NONE;
+    enum marker state =
+        hotspot_has_continuations(locator->vm) ? find(locator, trace, signs, FRAMES_OF_PARKING) : MARKER_NONE;
     return state ? state : MARKER_PARK;
 }
 
@@ -104,5 +104,8 @@ enum marker state_of_blocked(const struct locator *locator, const struct trace *
     if (vm_pending_monitor(vm, java_thread))
         return MARKER_MONITOR;
     enum marker told = find(locator, trace, signs, 1);
-    return told == MARKER_PARK ? state_of_parked(locator, trace) : told ? told : state == MARKER_IO ? state : MARKER_JVM;
+    return told == MARKER_PARK  ? state_of_parked(locator, trace)
+           : told               ? told
+           : state == MARKER_IO ? state
+                                : MARKER_JVM;
 }

@@ -1,5 +1,7 @@
 #include "watch/watched.h"
 
+#include <string.h>
+
 #include "os/clock.h"
 
 enum {
@@ -37,7 +39,8 @@ static size_t write_held(struct watched *watched, const struct round *round, uin
 }
 
 // Takes whole samples out of the credit.
-static uint64_t take_credit(struct watched *watched, const struct round *round, uint64_t least, uint64_t most) {
+static uint64_t take_credit(struct watched *watched, const struct round *round, uint64_t least,
+                            uint64_t most) {
     uint64_t samples = watched->credit > 0 ? (uint64_t)watched->credit / round->interval : 0;
     samples = samples < least ? 0 : MIN(samples, most);
     watched->credit -= (int64_t)(samples * round->interval);
@@ -50,13 +53,15 @@ static void take_back_from_timer(struct watched *watched, const struct round *ro
 
 // It changes whenever the thread goes on with its Java code, unless that comes back to the very same place.
 static uint64_t posture_of(const struct hotspot *vm, uintptr_t java_thread) {
-    struct anchor anchor = java_thread ? vm_read_anchor(vm, java_thread + vm->thread.anchor) : (struct anchor){0};
+    struct anchor anchor =
+        java_thread ? vm_read_anchor(vm, java_thread + vm->thread.anchor) : (struct anchor){0};
     return anchor.sp ? hash_add(anchor.sp ^ anchor.fp << 20, anchor.pc) : 0;
 }
 
 static bool seems_still(const struct watched *watched, const struct round *round) {
     uint32_t stride = MIN(round->stride, watched->still / LAZY_SHARE + 1);
-    return watched->posture && stride > 1 && (watched->still + (uint32_t)watched->subject.tid) % stride != 0 &&
+    return watched->posture && stride > 1 &&
+           (watched->still + (uint32_t)watched->subject.tid) % stride != 0 &&
            posture_of(round->glance.capture->unwinder.vm, watched->subject.java_thread) == watched->posture;
 }
 
@@ -86,22 +91,31 @@ static void note_run(struct watched *watched, struct round *round, uint64_t cpu_
     watched->posture = watched->still = 0;
 }
 
+static bool have_same_frames(const struct sample *a, const struct sample *b) {
+    return a->frame_count == b->frame_count &&
+           memcmp(sample_parts(a).frames, sample_parts(b).frames, a->frame_count * sizeof(uint32_t)) == 0;
+}
+
 // Returns whether the thread has a sample that is current.
 static bool take_sample(struct watched *watched, struct round *round, const struct task_stop *stop) {
     const struct hotspot *vm = round->glance.capture->unwinder.vm;
     struct subject *subject = &watched->subject;
     uint64_t posture = posture_of(vm, subject->java_thread);
-    if (subject->java_thread &&
-        (!vm_is_java_thread(vm, subject->java_thread) || vm_thread_id(vm, subject->java_thread) != subject->tid))
+    if (subject->java_thread && (!vm_is_java_thread(vm, subject->java_thread) ||
+                                 vm_thread_id(vm, subject->java_thread) != subject->tid))
         subject->java_thread = posture = 0;
     struct sample *sample = glance_take(&round->glance, subject, stop);
     if (!sample || clock_now(task_cpu_clock(subject->tid)) != watched->cpu_time) {
         free(sample);
         return false;
     }
+    posture = stop->kind == TASK_BLOCKED && !trace_is_broken(&round->glance.trace) ? posture : 0;
+    watched->has_lookalikes |= posture && posture == watched->sample_posture && watched->sample &&
+                               !have_same_frames(sample, watched->sample);
     free(watched->sample);
     watched->sample = sample;
-    watched->posture = stop->kind == TASK_BLOCKED ? posture : 0;
+    watched->sample_posture = posture;
+    watched->posture = watched->has_lookalikes ? 0 : posture;
     // A collection may have been moving the frames of a virtual thread.
     watched->is_current = !trace_is_broken(&round->glance.trace) || watched->still >= YOUNG;
     return true;
@@ -138,7 +152,8 @@ static void find_runnable(struct watched *watched, struct round *round, const st
     if (watched->credit < (int64_t)round->interval)
         return;
     if (watched->is_current || take_sample(watched, round, stop))
-        write_samples(watched, round, take_credit(watched, round, 1, UINT64_MAX), round->time, MARKER_RUN_QUEUE);
+        write_samples(watched, round, take_credit(watched, round, 1, UINT64_MAX), round->time,
+                      MARKER_RUN_QUEUE);
     else if (watched->has_timer)
         atomic_fetch_add(&watched->for_timer, take_credit(watched, round, 1, UINT64_MAX));
 }
@@ -178,7 +193,8 @@ size_t watched_finish(struct watched *watched, const struct round *round) {
     watched->missed = 0;
     take_back_from_timer(watched, round);
     size_t bytes = write_held(watched, round, round->time) +
-                   write_samples(watched, round, take_credit(watched, round, 1, UINT64_MAX), round->time, MARKER_RUN_QUEUE);
+                   write_samples(watched, round, take_credit(watched, round, 1, UINT64_MAX), round->time,
+                                 MARKER_RUN_QUEUE);
     free(watched->sample);
     watched->sample = NULL;
     return bytes;

@@ -13,7 +13,7 @@ struct watched {
     // What every look reads comes first.
     atomic_bool is_gone; // set by whoever disarms it, who must not touch it afterwards
     uint32_t still;      // looks since it last ran
-    uint64_t posture;    // of the Java thread at its sample, or 0
+    uint64_t posture;    // at its sample, or 0 if that must not be gone by
     uint64_t held;       // samples of that which have not been written
     uint64_t unchecked;  // of those: it may have been woken, and be waiting for a CPU
     struct subject subject;
@@ -22,12 +22,14 @@ struct watched {
     uint64_t cpu_time;     // at the last look
     bool is_current;       // it has not run since the sample
     bool has_timer;
+    bool has_lookalikes; // different stacks with one posture
+    uint64_t sample_posture;
     uint64_t missed; // it was blocked, but woke during the walk
 
     bool knows_queue_time;
-    uint64_t queue_time; // the kernel's sum, when that was last read
-    uint64_t advance;    // waiting that has been seen since, and is not in that sum yet
-    int64_t credit;      // time in the queue that is not in any sample
+    uint64_t queue_time;        // the kernel's sum, when that was last read
+    uint64_t advance;           // waiting that has been seen since, and is not in that sum yet
+    int64_t credit;             // time in the queue that is not in any sample
     _Atomic uint64_t for_timer; // samples in the queue, to get the stack of its next signal
 
     struct task task;

@@ -7,7 +7,7 @@
 #include "perf/allowance.h"
 
 enum {
-    CORE_SHARE = 10, // it takes at most one part in so many
+    CORE_SHARE = 10,          // it takes at most one part in so many
     CLOCKS_OF_SLEEPERS = 256, // read in one round
     LARGEST_FLUSH = 8 << 20,
 };
@@ -17,8 +17,9 @@ enum {
 
 void watcher_init(struct watcher *watcher, struct engine *engine, uint64_t interval,
                   const struct perf_plan *switch_plan) {
-    *watcher = (struct watcher){engine, .random = clock_now(CLOCK_REALTIME), .mutex = PTHREAD_MUTEX_INITIALIZER,
-                                .pace = {interval, CORE_SHARE, BURST}, .round = {engine, interval}};
+    *watcher =
+        (struct watcher){engine, .random = clock_now(CLOCK_REALTIME), .mutex = PTHREAD_MUTEX_INITIALIZER,
+                         .pace = {interval, CORE_SHARE, BURST}, .round = {engine, interval}};
     clock_init_condition(&watcher->wake);
     if (switch_plan) {
         watcher->switch_plan = *switch_plan;
@@ -48,7 +49,9 @@ struct watched *watcher_add(struct watcher *watcher, pid_t tid) {
         return NULL;
     // A random part of a sample to start with rounds each thread's time in the queue fairly.
     uint64_t state = atomic_fetch_add(&watcher->random, HASH_MULTIPLIER);
-    *watched = (struct watched){.subject.tid = tid, .task.tid = tid, .cpu_time = UINT64_MAX,
+    *watched = (struct watched){.subject.tid = tid,
+                                .task.tid = tid,
+                                .cpu_time = UINT64_MAX,
                                 .credit = (int64_t)(random_next(&state) % watcher->round.interval)};
     if (watcher->switch_plan.count)
         open_switches(watcher, watched);
@@ -86,13 +89,15 @@ static void index_place(struct watcher *watcher, size_t place) {
         begin = 0;
         end = watcher->all.count;
     }
-    while (begin < end && index_insert(&watcher->by_tid, hash_add(0, (uint64_t)watcher->all.items[begin]->subject.tid),
-                                       (uint32_t)begin + 1))
+    while (begin < end &&
+           index_insert(&watcher->by_tid, hash_add(0, (uint64_t)watcher->all.items[begin]->subject.tid),
+                        (uint32_t)begin + 1))
         begin++;
 }
 
 static void take_arrivals(struct watcher *watcher) {
-    for (struct watched *watched = atomic_exchange(&watcher->arrivals, NULL), *next; watched; watched = next) {
+    for (struct watched *watched = atomic_exchange(&watcher->arrivals, NULL), *next; watched;
+         watched = next) {
         next = watched->next_arrival;
         if (vec_push(&watcher->all, watched))
             index_place(watcher, watcher->all.count - 1);
@@ -138,12 +143,12 @@ static bool introduce(uintptr_t java_thread, void *context) {
 static void look_at_all(struct watcher *watcher, uint64_t intervals) {
     enum {
         THOROUGH_EVERY = 256, // rounds: the list is read while it changes
- AHEAD = 12, // threads; each costs two cache misses and little else
-
+        AHEAD = 12,           // threads; each costs two cache misses and little else
     };
     struct round *round = &watcher->round;
     struct capture *capture = watcher->engine->capture;
-    bool is_thorough = intervals && (atomic_exchange(&watcher->has_strangers, false) || ++round->number % THOROUGH_EVERY == 0);
+    bool is_thorough = intervals && (atomic_exchange(&watcher->has_strangers, false) ||
+                                     ++round->number % THOROUGH_EVERY == 0);
     take_arrivals(watcher);
     if (intervals) {
         vm_each_thread(capture->unwinder.vm, introduce, &(struct introduction){watcher, is_thorough});
@@ -156,7 +161,8 @@ static void look_at_all(struct watcher *watcher, uint64_t intervals) {
         struct watched *watched = watcher->all.items[i];
         if (i - AHEAD >= AHEAD) {
             __builtin_prefetch(watcher->all.items[i - AHEAD - AHEAD], 1);
-            __builtin_prefetch((char *)watcher->all.items[i - AHEAD]->subject.java_thread + capture->unwinder.vm->thread.anchor);
+            __builtin_prefetch((char *)watcher->all.items[i - AHEAD]->subject.java_thread +
+                               capture->unwinder.vm->thread.anchor);
         }
         if (atomic_load_explicit(&watched->is_gone, memory_order_acquire))
             drop(watcher, (size_t)i);
@@ -194,7 +200,8 @@ struct error *watcher_start(struct watcher *watcher) {
     struct glance *glance = &watcher->round.glance;
     const struct perf_plan *plan = &watcher->switch_plan;
     if (!glance->trace.frames)
-        TRY(glance_init(glance, watcher->engine->capture, plan->count && !plan->attrs[0].exclude_callchain_kernel));
+        TRY(glance_init(glance, watcher->engine->capture,
+                        plan->count && !plan->attrs[0].exclude_callchain_kernel));
     pace_begin(&watcher->pace, clock_now(CLOCK_MONOTONIC));
     watcher->is_running = true;
     struct error *error = threads_start_own(&watcher->thread, watch, watcher);
@@ -215,7 +222,8 @@ void watcher_stop(struct watcher *watcher) {
 bool watcher_flush(struct watcher *watcher, bool forgets) {
     pthread_mutex_lock(&watcher->mutex);
     take_arrivals(watcher);
-    size_t bytes = 0, left = watcher->unflushed ? MIN(watcher->unflushed, watcher->all.count) : watcher->all.count;
+    size_t bytes = 0,
+           left = watcher->unflushed ? MIN(watcher->unflushed, watcher->all.count) : watcher->all.count;
     while (left > 0 && bytes < LARGEST_FLUSH) {
         struct watched *watched = watcher->all.items[--left];
         bytes += !watcher->is_running && atomic_load(&watched->is_gone)

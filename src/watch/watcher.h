@@ -22,7 +22,7 @@ struct watcher {
     struct round round;
     VEC(struct watched *) all;
     struct index by_tid; // places in `all` plus one; some are out of date
-    size_t unflushed; // of `all`, in a flush that is not over
+    size_t unflushed;    // of `all`, in a flush that is not over
 };
 
 // switch_plan may be NULL.

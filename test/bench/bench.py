@@ -35,12 +35,16 @@ class Bench:
             NONE: [],
             **({FLOOR: [f"-agentpath:{BUILD}/test/{floor}"]} if floor else {}),
             OURS: [f"-agentpath:{AGENT}={ours},file={self.folder}/{OURS}.{ending}"],
-            PEER: [f"-agentpath:{maven.async_profiler()[1]}=start,{peers},file={self.folder}/{PEER}.{ending}"],
+            PEER: [
+                f"-agentpath:{maven.async_profiler()[1]}=start,{peers},file={self.folder}/{PEER}.{ending}"
+            ],
         }
 
     def measure(self, program, interval, rounds, ending="collapsed"):
         options = f"event=cpu,interval={interval}"
-        return self.race(self.agents(options, options, ending, f"libfloor.so={interval}"), program, rounds, ending)
+        return self.race(
+            self.agents(options, options, ending, f"libfloor.so={interval}"), program, rounds, ending
+        )
 
     def race(self, agents, program, rounds, ending="collapsed", statuses=(0,)):
         """Maps each contender to its runs. The order turns from round to round."""

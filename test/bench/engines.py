@@ -9,7 +9,9 @@ from .table import FLOOR, NONE, OURS, PEER, print_row, row, verdict
 
 
 def print_counts(name, runs, figure):
-    cells = [f"{median(map(figure, runs[who])):,.0f}" if who in runs else "" for who in (NONE, FLOOR, OURS, PEER)]
+    cells = [
+        f"{median(map(figure, runs[who])):,.0f}" if who in runs else "" for who in (NONE, FLOOR, OURS, PEER)
+    ]
     print_row(name, [*cells, "", ""])
 
 

@@ -1,12 +1,14 @@
-// An agent whose callbacks do nothing: what the JVM alone takes to tell of allocations or of contended monitors.
-// Its option is the interval of allocations in bytes; with none it asks for monitors.
+// An agent whose callbacks do nothing: what the JVM alone takes to tell of allocations or of contended
+// monitors. Its option is the interval of allocations in bytes; with none it asks for monitors.
 #include <jvmti.h>
 #include <stdlib.h>
 
-static void JNICALL on_monitor(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread, jobject object) {}
+static void JNICALL on_monitor(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread, jobject object) {
+}
 
 static void JNICALL on_allocation(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread, jobject object, jclass class,
-                                  jlong size) {}
+                                  jlong size) {
+}
 
 JNIEXPORT jint JNICALL Agent_OnLoad(JavaVM *vm, char *options, void *reserved) {
     jvmtiEnv *jvmti;
@@ -15,12 +17,16 @@ JNIEXPORT jint JNICALL Agent_OnLoad(JavaVM *vm, char *options, void *reserved) {
     jvmtiEventCallbacks callbacks = {.MonitorContendedEnter = on_monitor,
                                      .MonitorContendedEntered = on_monitor,
                                      .SampledObjectAlloc = on_allocation};
-    if ((*vm)->GetEnv(vm, (void **)&jvmti, JVMTI_VERSION_1_0) || (*jvmti)->AddCapabilities(jvmti, &capabilities) ||
+    if ((*vm)->GetEnv(vm, (void **)&jvmti, JVMTI_VERSION_1_0) ||
+        (*jvmti)->AddCapabilities(jvmti, &capabilities) ||
         (*jvmti)->SetEventCallbacks(jvmti, &callbacks, sizeof(callbacks)))
         return JNI_ERR;
     if (options)
         return (*jvmti)->SetHeapSamplingInterval(jvmti, (jint)strtol(options, NULL, 10)) ||
-               (*jvmti)->SetEventNotificationMode(jvmti, JVMTI_ENABLE, JVMTI_EVENT_SAMPLED_OBJECT_ALLOC, NULL);
-    return (*jvmti)->SetEventNotificationMode(jvmti, JVMTI_ENABLE, JVMTI_EVENT_MONITOR_CONTENDED_ENTER, NULL) ||
-           (*jvmti)->SetEventNotificationMode(jvmti, JVMTI_ENABLE, JVMTI_EVENT_MONITOR_CONTENDED_ENTERED, NULL);
+               (*jvmti)->SetEventNotificationMode(jvmti, JVMTI_ENABLE, JVMTI_EVENT_SAMPLED_OBJECT_ALLOC,
+                                                  NULL);
+    return (*jvmti)->SetEventNotificationMode(jvmti, JVMTI_ENABLE, JVMTI_EVENT_MONITOR_CONTENDED_ENTER,
+                                              NULL) ||
+           (*jvmti)->SetEventNotificationMode(jvmti, JVMTI_ENABLE, JVMTI_EVENT_MONITOR_CONTENDED_ENTERED,
+                                              NULL);
 }

@@ -13,7 +13,10 @@ def pair_row(name, runs, figure, target=None):
     """Prints two medians, and the median of the ratios of neighbouring runs."""
     first, second = ([figure(result) for result in results] for results in runs.values())
     ratio = median(b / a for a, b in zip(first, second, strict=True))
-    print_row(name, ["", "", f"{median(first):.1f}, {median(second):.1f}", "", f"{ratio:.2f}", goal_of(ratio, target)])
+    print_row(
+        name,
+        ["", "", f"{median(first):.1f}, {median(second):.1f}", "", f"{ratio:.2f}", goal_of(ratio, target)],
+    )
 
 
 def print_row(name, cells):

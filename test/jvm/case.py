@@ -90,6 +90,11 @@ class JvmCase(unittest.TestCase):
         self.assertGreater(total, 50)
         self.assertAlmostEqual(count / total, truth, delta=5 * math.sqrt(truth * (1 - truth) / total) + slack)
 
+    def assert_true_amount(self, stacks, name, share=0.1):
+        """Within that share of what the program has printed under the name."""
+        truth = self.result.figure(name)
+        self.assertAlmostEqual(stacks.size(), truth, delta=truth * share, msg=name)
+
     def assert_nearly_all(self, stacks, wanted, share=0.99):
         self.assertGreater(stacks.size(), 30)
         others = stacks.where(lambda stack: not wanted(stack))

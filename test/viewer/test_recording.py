@@ -54,6 +54,12 @@ class Recording(PageCase):
             self.browser.drag(begin, box["y"] + 10, end)
             self.assertEqual({stack[1] for stack in self.exported()}, {f"Renamed.{name}"})
 
+    def test_states_owners_and_classes(self):
+        for event, kinds in (("lock", {"class"}), ("wall", {"native", "JVM"})):
+            stacks = self.record(f"{event},threads", "Waits", 300, "locks", "busy")
+            self.assertEqual(self.exported(), stacks)
+            self.assertLessEqual(kinds, set(self.browser.of("#legend span", "it.textContent")))
+
     def test_names_are_only_text(self):
         title = "</script><img src=x onerror=alert(1)><!--"
         stacks = self.record(f'threads,include=K*,exclude=[compiling],title="{title}"', "Names", "script")

@@ -1,14 +1,14 @@
-// Allocates the same number of bytes in objects of very different sizes, and keeps some. Prints what the JVM has
-// counted for each part. Args: megabytes for each part, ms to stay afterwards.
+// Allocates the same number of bytes in objects of very different sizes, and keeps some. Prints what the JVM
+// has counted for each part. Args: megabytes for each part and ms to stay afterwards; or old-threads and a
+// count.
 import com.sun.management.ThreadMXBean;
 import java.lang.management.ManagementFactory;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.CountDownLatch;
 
 public class Allocations {
-    static final class Point {
-        long x, y;
-    }
+    static final class Point { long x, y; }
 
     static final class Kept {
         Kept next;
@@ -56,18 +56,42 @@ public class Allocations {
         Stopwatch.totals.merge(name, counter.getThreadAllocatedBytes(id) - before, Long::sum);
     }
 
+    static void brief(long bytes) {
+        for (long i = 0; i < bytes / 1024; i++) sink = new byte[1008];
+    }
+
+    // Each thread allocates far less than an interval, when a line comes on the input.
+    static void inThreads(int count) throws Exception {
+        CountDownLatch go = new CountDownLatch(1);
+        Stopwatch.Part part = () -> {
+            go.await();
+            count("brief", Allocations::brief, 64 << 10);
+        };
+        for (int i = 0; i < count; i++) Stopwatch.threads.add(Stopwatch.start("brief", part));
+        Stopwatch.beReady();
+        System.in.read();
+        go.countDown();
+        Stopwatch.finishAfter(0);
+    }
+
     public static void main(String[] args) throws Exception {
+        if (args[0].equals("old-threads")) {
+            inThreads(Integer.parseInt(args[1]));
+            return;
+        }
         long bytes = Long.parseLong(args[0]) << 20;
         int rounds = 32;
+        count("leak", Allocations::leak, bytes / 16);
         for (int i = 0; i < rounds; i++) {
             count("small", Allocations::small, bytes / rounds);
             count("medium", Allocations::medium, bytes / rounds);
             count("large", Allocations::large, bytes / rounds);
-            count("leak", Allocations::leak, bytes / rounds / 16);
             count("linger", Allocations::linger, bytes / rounds / 16);
         }
         old.clear();
         sink = null;
-        Stopwatch.finishAfter(Long.parseLong(args[1]));
+        Stopwatch.print();
+        Stopwatch.beReady();
+        Thread.sleep(Long.parseLong(args[1]));
     }
 }

@@ -1,6 +1,6 @@
 // Allocates, contends or sleeps at a depth, and prints the CPU time that the process has taken in each round,
-// without that of the lock's holder. A round is 4 kB, one wait, or 10 ms in which 200 threads each wake twice.
-// Args: alloc, monitor, lock or pool; depth; rounds.
+// without that of the lock's holder. A round is 4 kB, one wait, or 10 ms in which 200 threads each wake
+// twice. Args: alloc, monitor, lock or pool; depth; rounds.
 import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -66,7 +66,8 @@ public class Costs {
         for (File task : new File("/proc/self/task").listFiles()) {
             if (task.getName().equals(holderId)) continue;
             try {
-                sum += Long.parseLong(Files.readAllLines(task.toPath().resolve("schedstat")).get(0).split(" ")[0]);
+                sum += Long.parseLong(
+                    Files.readAllLines(task.toPath().resolve("schedstat")).get(0).split(" ")[0]);
             } catch (IOException e) {
                 if (task.exists()) throw e;
             }
@@ -76,15 +77,18 @@ public class Costs {
 
     public static void main(String[] args) throws IOException {
         mode = args[0];
-        int depth = Integer.parseInt(args[1]), rounds = Integer.parseInt(args[2]), batch = 10, warmUp = rounds / 2;
+        int depth = Integer.parseInt(args[1]), rounds = Integer.parseInt(args[2]), batch = 10,
+            warmUp = rounds / 2;
         Thread waiter = Thread.currentThread();
-        for (int i = 0; mode.equals("pool") && i < 200; i++) Stopwatch.repeat("pool", () -> descend(depth, 1, 1));
+        for (int i = 0; mode.equals("pool") && i < 200; i++)
+            Stopwatch.repeat("pool", () -> descend(depth, 1, 1));
         if (mode.equals("monitor") || mode.equals("lock")) {
             Stopwatch.start("holder", () -> {
                 holderId = new File("/proc/thread-self").getCanonicalFile().getName();
                 hold(waiter);
             });
         }
+        Stopwatch.beReady();
         long start = cpuTime();
         for (int done = 0; done < warmUp + rounds; done += batch) {
             if (done == warmUp) start = cpuTime();

@@ -25,13 +25,15 @@ public class ParkedVirtual {
     // By reflection, since the class is a preview and has changed.
     static void forkInScope(int count) throws ReflectiveOperationException, InterruptedException {
         Class<?> type = Class.forName("java.util.concurrent.StructuredTaskScope");
-        Object scope = type.isInterface() ? type.getMethod("open").invoke(null) : type.getConstructor().newInstance();
+        Object scope =
+            type.isInterface() ? type.getMethod("open").invoke(null) : type.getConstructor().newInstance();
         Callable<Void> task = ParkedVirtual::inScope;
         for (int i = 0; i < count; i++) type.getMethod("fork", Callable.class).invoke(scope, task);
         never.await();
     }
 
-    // Half are alone, a quarter in an executor, and a quarter in the scopes of a virtual and a platform thread.
+    // Half are alone, a quarter in an executor, and a quarter in the scopes of a virtual and a platform
+    // thread.
     static void many(long ms, int count) throws Exception {
         started = new CountDownLatch(count);
         Stopwatch.start("platform-owner", () -> forkInScope(count / 8));

@@ -33,7 +33,9 @@ final class Stopwatch {
         Thread thread = factory.newThread(() -> {
             try {
                 part.run();
-            } catch (Exception e) { throw new IllegalStateException(e); }
+            } catch (Exception e) {
+                throw new IllegalStateException(e);
+            }
         });
         thread.setName(name);
         thread.setDaemon(true);
@@ -47,13 +49,21 @@ final class Stopwatch {
         }));
     }
 
-    // Prints each total as NAME=NANOSECONDS.
-    static void finishAfter(long ms) throws IOException, InterruptedException {
+    static void beReady() throws IOException {
         String ready = System.getProperty("ready");
         if (ready != null) Files.write(Paths.get(ready), new byte[0]);
+    }
+
+    // Each total as NAME=NUMBER.
+    static void print() {
+        for (Map.Entry<String, Long> total : totals.entrySet()) System.out.println(total);
+    }
+
+    static void finishAfter(long ms) throws IOException, InterruptedException {
+        beReady();
         Thread.sleep(ms);
         isOver = true;
         for (Thread thread : threads) thread.join();
-        for (Map.Entry<String, Long> total : totals.entrySet()) System.out.println(total);
+        print();
     }
 }

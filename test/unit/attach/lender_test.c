@@ -23,6 +23,12 @@ TEST(only_the_named_event_and_nothing_more_than_the_agent_asks_for) {
     struct lendable lendable = {0};
     allow(&lendable, "page-faults");
     assert_true(lendable_allows(&lendable, &usual));
+    struct perf_plan switches = perf_switch_plan(true);
+    assert_false(lendable_allows(&lendable, switches.attrs));
+    allow(&lendable, "offcpu");
+    assert_true(lendable_allows(&lendable, switches.attrs));
+    switches.attrs[0].sample_type |= PERF_SAMPLE_REGS_INTR;
+    assert_false(lendable_allows(&lendable, switches.attrs));
 #define REFUSED(field, value)                                                                                \
     do {                                                                                                     \
         struct perf_event_attr attr = usual;                                                                 \

@@ -37,6 +37,22 @@ TEST(each_way_to_write_a_flag) {
     }
 }
 
+TEST(an_interval_that_may_be_left_out_is_told_from_a_pid) {
+    static const struct {
+        const char *line;
+        uint64_t interval;
+    } cases[] = {{"--alloc 4711", 512 << 10},      {"--alloc -t 4711", 512 << 10},
+                 {"--alloc 4711 -d 5", 512 << 10}, {"--alloc 4096 4711", 4096},
+                 {"4711 --alloc 4096", 4096},      {"4711 --alloc 1m", 1 << 20},
+                 {"--alloc=2k 4711", 2048},        {"--alloc 4096 -t 4711", 4096}};
+    for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+        PARSED(arguments, cases[i].line);
+        assert_int_equal(arguments->options.events[0].interval, cases[i].interval);
+        assert_int_equal(arguments->targets.count, 1);
+        assert_string_equal(arguments->targets.items[0], "4711");
+    }
+}
+
 TEST(a_value_is_taken_whole) {
     PARSED(arguments, "-f a,stop,'b\".html --title -x -e cpu,page-faults -i 7 -e raw/config=1,config1=2/ 1");
     assert_string_equal(arguments->options.outputs.items[0].pattern, "a,stop,'b\".html");
@@ -88,5 +104,6 @@ TEST(any_words_are_accepted_or_refused) {
     assert_in_range(accepted, 2000, 18000);
 }
 
-RUN_TESTS(CASE(each_way_to_write_a_flag), CASE(a_value_is_taken_whole), CASE(commands_and_their_operands),
-          CASE(mistakes), CASE(any_words_are_accepted_or_refused))
+RUN_TESTS(CASE(an_interval_that_may_be_left_out_is_told_from_a_pid), CASE(each_way_to_write_a_flag),
+          CASE(a_value_is_taken_whole), CASE(commands_and_their_operands), CASE(mistakes),
+          CASE(any_words_are_accepted_or_refused))

@@ -94,6 +94,29 @@ TEST(the_timeline_stays_within_its_share_and_keeps_each_sample_near_its_time) {
     }
 }
 
-RUN_TESTS(CASE(the_timeline_stays_within_its_share_and_keeps_each_sample_near_its_time),
+TEST(a_span_is_spread_evenly_and_whole) {
+    for (int trial = 0; trial < 500; trial++) {
+        CLEANUP(profile_deinit) struct profile profile;
+        assert_ok(profile_init(&profile, 1, SIZE_MAX));
+        uint64_t time = 1 + random_below(100 * NS_PER_S), span = random_below(time),
+                 samples = 1 + random_below(5000);
+        struct amount amount = {samples, samples * 1000 + random_below(1000)}, sum = {0};
+        profile_spread(&profile, profile.rows.items[0], time, span, 0, amount);
+        uint64_t slice = profile.timeline.slice,
+                 most = span / samples ? slice / (span / samples) + 1 : samples;
+        for (size_t row = 0; row < profile.rows.count; row++) {
+            struct amount part = *profile_amount(&profile, row, 0);
+            amount_add(&sum, part);
+            assert_in_range(part.samples, 0, most);
+            if (part.samples)
+                assert_in_range(profile.rows.items[row].slice, (time - span) / slice, time / slice);
+        }
+        assert_memory_equal(&sum, &amount, sizeof(sum));
+        assert_memory_equal(&profile.metrics[0].total, &amount, sizeof(sum));
+    }
+}
+
+RUN_TESTS(CASE(a_span_is_spread_evenly_and_whole),
+          CASE(the_timeline_stays_within_its_share_and_keeps_each_sample_near_its_time),
           CASE(each_path_has_one_node_and_reads_back),
           CASE(at_the_memory_limit_totals_are_kept_and_cuts_are_marked))

@@ -35,6 +35,29 @@ TEST(intervals_are_understood_as_meant) {
     }
 }
 
+TEST(short_forms) {
+    static const struct {
+        const char *text, *last_event;
+        size_t count;
+        uint64_t interval;
+    } cases[] = {
+        {"alloc", "alloc", 1, 512 << 10},
+        {"event=Alloc,ALLOC=2M", "alloc", 1, 2 << 20},
+        {"event=cpu,wall=50ms", "wall", 2, 50 * NS_PER_MS},
+        {"lock=0", "lock", 1, 0},
+        {"live", "live", 1, 512 << 10},
+        {"live,alloc=64k", "live", 1, 64 << 10},
+        {"alloc=64k,event=live", "live", 2, 64 << 10},
+        {"interval=1ms,event=cpu,event=off-cpu", "offcpu", 2, NS_PER_MS},
+    };
+    for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+        PARSED(options, cases[i].text);
+        assert_int_equal(options.event_count, cases[i].count);
+        assert_string_equal(options.events[cases[i].count - 1].event->name, cases[i].last_event);
+        assert_int_equal(options.events[cases[i].count - 1].interval, cases[i].interval);
+    }
+}
+
 TEST(each_event_has_its_own_rate) {
     PARSED(options, "freq=1k,event=cpu,event=faults,interval=7,event=cs");
     assert_int_equal(options.event_count, 3);
@@ -76,6 +99,17 @@ TEST(mistakes_are_refused_by_name) {
         {"counters=r1+r2+r3+r4+r5+r6+r7+r8", "at most 7"},
         {"event=r9,counters=r1+r2+r3+r4+r5+r6+r7,event=r8,counters=r1+r2+r3+r4+r5+r6+r7,event=cpu",
          "17 metrics"},
+        {"alloc=10ms", "wrong unit 'ms'"},
+        {"lock=1k", "wrong unit 'k'"},
+        {"alloc=", "alloc needs a value"},
+        {"alloc=1m,alloc=2m", "follows another interval"},
+        {"wall,event=wall", "given twice"},
+        {"event=alloc,freq=100", "cannot be used for alloc"},
+        {"event=wall:u", "takes none"},
+        {"event=wall,counters=faults", "wall is no perf event"},
+        {"counters=lock", "lock is no perf event"},
+        {"alloc=1m,event=live,interval=2m", "the JVM has one for both"},
+        {"event=ofcpu", "the nearest is 'offcpu'"},
         {"dataaddr", "needs an event that has addresses"},
         {"clock=sundial", "clock=sundial is not known"},
         {"interval=010", "a bare number means nanoseconds"},
@@ -142,7 +176,7 @@ TEST(the_reference_page_has_the_table) {
     }
 }
 
-RUN_TESTS(CASE(defaults), CASE(intervals_are_understood_as_meant), CASE(each_event_has_its_own_rate),
-          CASE(counters_and_the_commas_among_terms), CASE(files_and_quotes),
-          CASE(mistakes_are_refused_by_name), CASE(any_text_is_accepted_whole_or_refused),
-          CASE(the_reference_page_has_the_table))
+RUN_TESTS(CASE(defaults), CASE(short_forms), CASE(intervals_are_understood_as_meant),
+          CASE(each_event_has_its_own_rate), CASE(counters_and_the_commas_among_terms),
+          CASE(files_and_quotes), CASE(mistakes_are_refused_by_name),
+          CASE(any_text_is_accepted_whole_or_refused), CASE(the_reference_page_has_the_table))

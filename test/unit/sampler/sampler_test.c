@@ -17,7 +17,23 @@ __attribute__((noinline)) static void *burn_cpu(void *milliseconds) {
     return NULL;
 }
 
-static void check_profile(struct sampler *sampler) {
+// As long asleep as awake.
+__attribute__((noinline)) static void *burn_and_doze(void *milliseconds) {
+    burn_cpu(milliseconds);
+    clock_sleep((uintptr_t)milliseconds * NS_PER_MS);
+    return NULL;
+}
+
+struct trial {
+    const char *event;
+    __typeof__(&pthread_create) create;
+    void *(*routine)(void *);
+    uintptr_t milliseconds;
+    int rounds;
+    const char *frames[2]; // that its profile must have
+};
+
+static void check_profile(struct sampler *sampler, const struct trial *trial) {
     CLEANUP(profile_deinit) struct profile copy;
     assert_ok(sampler_copy(sampler, &copy));
     AUTO_FREE char *text = NULL;
@@ -25,20 +41,21 @@ static void check_profile(struct sampler *sampler) {
     FILE *stream = open_memstream(&text, &size);
     assert_ok(collapsed_write(&copy, 0, &(struct style){0}, stream));
     fclose(stream);
-    assert_contains(text, ";burn_cpu ");
+    for (size_t i = 0; i < ARRAY_SIZE(trial->frames) && trial->frames[i]; i++)
+        assert_contains(text, trial->frames[i]);
 }
 
-static void run_threads(__typeof__(&pthread_create) create, uintptr_t milliseconds) {
+static void run_threads(const struct trial *trial) {
     pthread_t threads[4];
     for (size_t i = 0; i < ARRAY_SIZE(threads); i++)
-        assert_int_equal(create(&threads[i], NULL, burn_cpu, (void *)milliseconds), 0);
+        assert_int_equal(trial->create(&threads[i], NULL, trial->routine, (void *)trial->milliseconds), 0);
     for (size_t i = 0; i < ARRAY_SIZE(threads); i++)
         pthread_join(threads[i], NULL);
 }
 
-// A tiny catalog makes the collector turn it again and again.
-static void sample(__typeof__(&pthread_create) create, uintptr_t milliseconds, int rounds,
-                   uint64_t least_percent) {
+// A tiny catalog makes the collector turn it again and again. Returns the total, in percent of the CPU time
+// burnt.
+static uint64_t sample(struct trial trial) {
     static struct hotspot vm;
     if (!vm.code.heaps)
         assert_ok(sampler_install());
@@ -49,34 +66,44 @@ static void sample(__typeof__(&pthread_create) create, uintptr_t milliseconds, i
     struct event_request request = {.interval = NS_PER_MS};
     struct sampler *sampler;
     assert_ok(profile_init(&profile, 1, SIZE_MAX));
-    assert_ok(event_parse("", "cpu", &request.event));
+    assert_ok(event_parse("", trial.event, &request.event));
     assert_ok(
         engine_select(&request, &(struct engine_settings){.pages = 1, .clock = CLOCK_MONOTONIC}, &choice));
     profile.metrics[0] = choice.metrics[0];
     assert_ok(sampler_create(&vm, &profile, &choice.engine,
                              (struct sampler_settings){64, NS_PER_MS, 2 << 20, .clock = CLOCK_MONOTONIC},
                              &sampler));
-    for (int round = 0; round < rounds; round++) {
+    for (int round = 0; round < trial.rounds; round++) {
         assert_ok(sampler_start(sampler));
-        run_threads(create, milliseconds);
-        check_profile(sampler);
+        run_threads(&trial);
+        check_profile(sampler, &trial);
         sampler_stop(sampler);
     }
-    uint64_t burnt = 4 * milliseconds * (uint64_t)rounds * NS_PER_MS;
-    assert_in_range(profile.metrics[0].total.weight, burnt * least_percent / 100, burnt * 2);
     assert_string_equal(profile.metrics[0].broken[0].cause, "");
     sampler_destroy(sampler);
     engine_destroy(choice.engine);
     event_destroy(request.event);
+    return profile.metrics[0].total.weight * 100 /
+           (4 * trial.milliseconds * (uint64_t)trial.rounds * NS_PER_MS);
 }
 
 TEST(threads_that_announce_themselves_over_many_starts_and_stops) {
-    sample(threads_create, 20, 10, 75);
+    assert_in_range(sample((struct trial){"cpu", threads_create, burn_cpu, 20, 10, {";burn_cpu "}}), 75, 200);
 }
 
 TEST(threads_that_do_not_are_found) {
-    sample(pthread_create, 900, 1, 25);
+    assert_in_range(sample((struct trial){"cpu", pthread_create, burn_cpu, 900, 1, {";burn_cpu "}}), 25, 200);
+}
+
+TEST(threads_that_sleep_are_seen_from_outside) {
+    struct trial trial = {
+        "wall", threads_create, burn_and_doze, 100, 3, {";burn_cpu;[running] ", "nanosleep;[sleep] "}};
+    assert_in_range(sample(trial), 180, UINT32_MAX);
+    trial.event = "offcpu";
+    trial.frames[0] = ";[sleep] ";
+    trial.frames[1] = ";burn_and_doze;";
+    assert_in_range(sample(trial), 90, UINT32_MAX);
 }
 
 RUN_TESTS(CASE(threads_that_announce_themselves_over_many_starts_and_stops),
-          CASE(threads_that_do_not_are_found))
+          CASE(threads_that_do_not_are_found), CASE(threads_that_sleep_are_seen_from_outside))
