@@ -3,6 +3,7 @@
 #include "engine/alloc_weight.h"
 #include "hotspot/heap.h"
 #include "java/subscription.h"
+#include "os/clock.h"
 #include "os/process.h"
 #include "sampler/reporter.h"
 
@@ -19,23 +20,25 @@ enum {
 };
 
 static struct {
-    struct subscription subscription;
-    unsigned users;                              // engines; the recorder's mutex guards it
+    struct java *java;
+    jvmtiEnv *jvmti;
+    unsigned users; // engines; the recorder's mutex guards it
+    atomic_bool is_on, tracks;
     _Atomic uint64_t interval, earlier_interval; // which is 0 if the JVM has never sampled
-    atomic_bool tracks;
+    _Atomic uint64_t changed_at;                 // the interval, on CLOCK_MONOTONIC
 
     // Only a thread of the JVM's can delete a reference, so the callbacks do.
     pthread_mutex_t mutex;
     VEC(jweak) released;
-} shared = {.subscription.events = {(jvmtiEvent)EVENT_SAMPLED_OBJECT_ALLOC},
-            .mutex = PTHREAD_MUTEX_INITIALIZER};
+} shared = {.mutex = PTHREAD_MUTEX_INITIALIZER};
 
-// A thread that is running already has drawn its distance, perhaps long ago.
+// A thread that is running already has drawn its distance, and if the interval is new, for the one before.
 static bool arm(struct engine *engine, struct stream *stream, struct target target) {
     (void)engine;
-    const struct hotspot *vm = shared.subscription.java->vm;
-    bool is_new = target.tid == process_own_tid() && !vm_current_java_thread(vm);
-    uint64_t interval = atomic_load(is_new ? &shared.interval : &shared.earlier_interval);
+    const struct hotspot *vm = shared.java->vm;
+    bool is_new = target.tid == process_own_tid() && !vm_current_java_thread(vm),
+         has_drawn_anew = clock_now(CLOCK_MONOTONIC) - atomic_load(&shared.changed_at) > NS_PER_S;
+    uint64_t interval = atomic_load(is_new || has_drawn_anew ? &shared.interval : &shared.earlier_interval);
     if (vm->version < FIRST_TO_DRAW_FAIRLY && (is_new || !interval))
         interval = 1;
     *stream = (struct stream){.draw.interval = interval ? interval : JVMS_OWN_INTERVAL};
@@ -48,19 +51,19 @@ static void disarm(struct stream *stream) {
 
 static struct error *start(struct engine *engine) {
     (void)engine;
-    return subscription_switch(&shared.subscription, true);
+    atomic_store(&shared.is_on, true);
+    return NULL;
 }
 
 static void stop(struct engine *engine) {
     (void)engine;
-    error_destroy(subscription_switch(&shared.subscription, false));
-    atomic_store(&shared.earlier_interval, atomic_load(&shared.interval));
+    atomic_store(&shared.is_on, false);
 }
 
 // A weak reference is the address of a word, with a tag in its low bits.
 static enum fate judge(struct engine *engine, struct tracked object) {
     (void)engine;
-    const struct java *java = shared.subscription.java;
+    const struct java *java = shared.java;
     uint32_t ended = java_collections(java, true);
     if (!vm_object(java->vm, peek(object.reference & -(uintptr_t)sizeof(uint32_t))))
         return FATE_DEAD;
@@ -143,8 +146,10 @@ static bool report(const struct hotspot *vm, uintptr_t class, uint64_t size, str
 static void JNICALL on_allocation(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread, jobject object, jclass class,
                                   jlong size) {
     (void)jvmti, (void)thread, (void)class;
-    const struct java *java = shared.subscription.java;
+    const struct java *java = shared.java;
     struct tracked tracked = {0};
+    if (!atomic_load_explicit(&shared.is_on, memory_order_relaxed))
+        return;
     if (atomic_load_explicit(&shared.tracks, memory_order_relaxed)) {
         delete_released(jni, 2);
         tracked.reference = (uintptr_t)(*jni)->NewWeakGlobalRef(jni, object);
@@ -158,11 +163,11 @@ static void destroy(struct engine *engine) {
     CLEANUP(java_leave) struct java_visit visit = {0};
     if (engine->ops == &live_ops) {
         atomic_store(&shared.tracks, false);
-        if (!error_dismiss(java_enter(shared.subscription.java, &visit)) && visit.jni)
+        if (!error_dismiss(java_enter(shared.java, &visit)) && visit.jni)
             delete_released(visit.jni, SIZE_MAX);
     }
     if (--shared.users == 0)
-        subscription_close(&shared.subscription);
+        subscription_close(shared.java, shared.jvmti);
     free(engine);
 }
 
@@ -174,13 +179,19 @@ static struct error *subscribe(struct java *java, uint64_t interval) {
         .bits = {[CAPABILITY_SAMPLED_OBJECT_ALLOC / 8] = 1 << CAPABILITY_SAMPLED_OBJECT_ALLOC % 8}};
     void *callbacks[EVENT_SAMPLED_OBJECT_ALLOC - JVMTI_MIN_EVENT_TYPE_VAL + 1] = {0};
     callbacks[ARRAY_SIZE(callbacks) - 1] = on_allocation;
-    shared.subscription.java = java;
-    TRY(subscription_open(&shared.subscription, "allocations", capabilities.all, callbacks,
-                          sizeof(callbacks)));
-    jvmtiEnv *jvmti = shared.subscription.jvmti;
+    struct subscription_terms terms = {"allocations",
+                                       capabilities.all,
+                                       {(jvmtiEvent)EVENT_SAMPLED_OBJECT_ALLOC},
+                                       callbacks,
+                                       sizeof(callbacks)};
+    shared.java = java;
+    TRY(subscription_open(java, &terms, &shared.jvmti));
+    jvmtiEnv *jvmti = shared.jvmti;
     jvmtiError (*set_interval)(jvmtiEnv *, jint) =
         ((void *const *)*jvmti)[FUNCTION_SET_HEAP_SAMPLING_INTERVAL - 1];
-    atomic_store(&shared.interval, interval);
+    uint64_t earlier = atomic_exchange(&shared.interval, interval);
+    atomic_store(&shared.earlier_interval, atomic_load(&java->phase) == JAVA_STARTING ? interval : earlier);
+    atomic_store(&shared.changed_at, clock_now(CLOCK_MONOTONIC));
     jvmtiError code = set_interval(jvmti, interval > 1 ? (jint)interval : 0);
     return code ? error_create("the JVM refuses to sample allocations: JVMTI error %d", code) : NULL;
 }

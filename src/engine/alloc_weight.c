@@ -4,8 +4,10 @@
 static double chance_to_pass(uint64_t bytes, uint64_t interval) {
     double part = (double)bytes / (double)interval;
     unsigned halvings = 0;
-    for (; part > 1.0 / 1024; part /= 2)
+    while (part > 1.0 / 1024) {
+        part /= 2;
         halvings++;
+    }
     double chance = 1 - part * (1 - part / 2 * (1 - part / 3));
     while (halvings-- > 0)
         chance *= chance;

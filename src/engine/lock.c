@@ -13,7 +13,7 @@
 struct lock_engine {
     struct engine engine;
     uint64_t interval;
-    struct subscription monitors;
+    jvmtiEnv *jvmti;
     struct parked *parked;
 };
 
@@ -26,11 +26,15 @@ struct lock_wait {
 
 // For the callbacks and the hooks, which outlive every engine.
 static struct {
-    const struct java *java;
-    _Atomic uint64_t on_since; // or 0
+    struct java *java;
+    atomic_bool is_on;
 } hooks;
 
 static const struct engine_ops ops;
+
+static bool is_on(void) {
+    return atomic_load_explicit(&hooks.is_on, memory_order_relaxed);
+}
 
 static struct lock_engine *lock_engine_of(struct engine *engine) {
     return CONTAINER_OF(engine, struct lock_engine, engine);
@@ -93,6 +97,8 @@ static bool may_leave_carrier(const struct hotspot *vm) {
 static void JNICALL on_contention(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread, jobject object) {
     (void)thread;
     const struct hotspot *vm = hooks.java->vm;
+    if (!is_on())
+        return;
     uint64_t now = clock_now(CLOCK_MONOTONIC);
     if (may_leave_carrier(vm)) {
         (*jvmti)->SetThreadLocalStorage(jvmti, NULL, (void *)now);
@@ -108,9 +114,7 @@ static void JNICALL on_entry(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread, jobje
     void *since = NULL;
     if (may_leave_carrier(hooks.java->vm) && !(*jvmti)->GetThreadLocalStorage(jvmti, NULL, &since) && since) {
         (*jvmti)->SetThreadLocalStorage(jvmti, NULL, NULL);
-        // An older one has been left by a wait whose end we did not hear of.
-        if ((uintptr_t)since >= atomic_load(&hooks.on_since))
-            begin_wait((uintptr_t)since, java_class_of(hooks.java, jni, object), 0);
+        begin_wait((uintptr_t)since, java_class_of(hooks.java, jni, object), 0);
     }
     end_wait();
 }
@@ -120,8 +124,7 @@ static void JNICALL on_entry(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread, jobje
 // Every wait of the JVM's comes this way.
 static bool begin_park(void) {
     const struct hotspot *vm = hooks.java->vm;
-    uintptr_t thread =
-        atomic_load_explicit(&hooks.on_since, memory_order_relaxed) ? vm_current_java_thread(vm) : 0;
+    uintptr_t thread = is_on() ? vm_current_java_thread(vm) : 0;
     uintptr_t blocker = thread && !vm_pending_monitor(vm, thread) ? vm_park_blocker(vm, thread) : 0, owner;
     uintptr_t class = blocker ? vm_lock_class(vm, blocker, &owner) : 0;
     if (class)
@@ -194,31 +197,25 @@ static bool flush(struct engine *engine, bool forgets) {
 
 static void stop(struct engine *base) {
     struct lock_engine *engine = lock_engine_of(base);
+    atomic_store(&hooks.is_on, false);
     parked_stop(engine->parked);
     engine->parked = NULL;
-    atomic_store(&hooks.on_since, 0);
-    error_destroy(subscription_switch(&engine->monitors, false));
 }
 
 static struct error *start(struct engine *base) {
     struct lock_engine *engine = lock_engine_of(base);
+    uint64_t look_interval = MAX(engine->interval, SHORTEST_LOOK_INTERVAL);
+    TRY(parked_start((struct parked_settings){hooks.java, base, look_interval, true}, &engine->parked));
     dl_iterate_phdr(patch_libjvm, NULL);
-    atomic_store(&hooks.on_since, clock_now(CLOCK_MONOTONIC));
-    struct error *error = subscription_switch(&engine->monitors, true);
-    if (!error)
-        error = parked_start((struct parked_settings){engine->monitors.java, base,
-                                                      MAX(engine->interval, SHORTEST_LOOK_INTERVAL), true},
-                             &engine->parked);
-    if (error)
-        stop(base);
-    return error;
+    atomic_store(&hooks.is_on, true);
+    return NULL;
 }
 
 static const struct engine_ops ops = {arm,          disarm,        .settle = settle, .start = start,
                                       .stop = stop, .flush = flush};
 
 static void destroy(struct engine *base) {
-    subscription_close(&lock_engine_of(base)->monitors);
+    subscription_close(hooks.java, lock_engine_of(base)->jvmti);
     free(lock_engine_of(base));
 }
 
@@ -226,18 +223,17 @@ struct error *lock_select(const struct engine_settings *settings, struct engine_
     struct lock_engine *engine = malloc(sizeof(*engine));
     if (!engine)
         return &error_no_memory;
-    *engine = (struct lock_engine){
-        {&ops, .destroy = destroy},
-        choice->metrics->interval,
-        // In this order, every wait whose beginning is heard of has its end heard of too.
-        {settings->java,
-         .events = {JVMTI_EVENT_MONITOR_CONTENDED_ENTERED, JVMTI_EVENT_MONITOR_CONTENDED_ENTER}}};
+    *engine = (struct lock_engine){{&ops, .destroy = destroy}, choice->metrics->interval};
     choice->engine = &engine->engine;
     hooks.java = settings->java;
     METRIC_SET(choice->metrics->mechanism, "JVMTI and the JVM's parks");
     jvmtiEventCallbacks callbacks = {.MonitorContendedEnter = on_contention,
                                      .MonitorContendedEntered = on_entry};
-    return subscription_open(&engine->monitors, "contended monitors",
-                             (jvmtiCapabilities){.can_generate_monitor_events = 1}, &callbacks,
-                             sizeof(callbacks));
+    struct subscription_terms terms = {
+        "contended monitors",
+        {.can_generate_monitor_events = 1},
+        {JVMTI_EVENT_MONITOR_CONTENDED_ENTERED, JVMTI_EVENT_MONITOR_CONTENDED_ENTER},
+        &callbacks,
+        sizeof(callbacks)};
+    return subscription_open(settings->java, &terms, &engine->jvmti);
 }

@@ -236,7 +236,6 @@ static struct error *select_own(struct selection *selection) {
     struct engine_choice *choice = selection->choice;
     TRY(engine_check_jvm(request->event, settings));
     settle_time_interval(request);
-    request->interval = MAX(request->interval, 1);
     describe_metric(selection, request->event, 0);
     TRY(event_unit(request->event) == UNIT_BYTES ? alloc_select(request, settings, choice)
         : request->event->kind == EVENT_LOCK     ? lock_select(settings, choice)

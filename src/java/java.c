@@ -30,8 +30,10 @@ struct error *java_enter(struct java *java, struct java_visit *visit) {
     if ((*machine)->GetEnv(machine, (void **)&visit->jni, JNI_VERSION_1_6) == JNI_OK)
         return NULL;
     JavaVMAttachArgs who = {JNI_VERSION_1_6, "hwagent", java->group};
+    atomic_fetch_add(&java->joining, 1);
     visit->has_attached =
         (*machine)->AttachCurrentThreadAsDaemon(machine, (void **)&visit->jni, &who) == JNI_OK;
+    atomic_fetch_sub(&java->joining, 1);
     return visit->has_attached ? NULL : error_create("the JVM does not accept another thread");
 }
 

@@ -21,7 +21,8 @@ struct java {
     void *libjvm;
     pid_t loader; // the thread that has loaded the agent at the launch, or 0
     _Atomic enum java_phase phase;
-    jobject group; // for our threads, so that the application does not count them among its own
+    jobject group;       // for our threads, so that the application does not count them among its own
+    atomic_uint joining; // threads of ours; a debugger that has suspended the JVM holds them there
     _Atomic uint32_t forced_begun, forced_ended; // collections
 };
 

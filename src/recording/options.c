@@ -106,7 +106,9 @@ static struct error *settle_rate(struct event_request *request, struct rate rate
                                      event_unit(event) == UNIT_BYTES ? 1 << 30 : 3600 * NS_PER_S};
     char name[METRIC_NAME_SIZE + 32];
     snprintf(name, sizeof(name), "for %s, interval", event->name);
-    return quantity_parse(name, rate.text, limits, &request->interval);
+    TRY(quantity_parse(name, rate.text, limits, &request->interval));
+    request->interval = MAX(request->interval, 1); // 0 asks for every one
+    return NULL;
 }
 
 // With several files, a format word only speaks for those whose endings do not.

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "engine/list.h"
+#include "os/clock.h"
 #include "perf/loan.h"
 #include "recording/schedule.h"
 
@@ -208,9 +209,24 @@ bool recorder_act(struct recorder *recorder, struct request *request) {
     return request_answer(request, error, OUTCOME_DONE);
 }
 
+// The keeper may be writing, for as long as that takes. Afterwards it may join the JVM to end a subscription,
+// and one that is ending under a debugger never lets it.
+static bool lock_unless_stuck(struct recorder *recorder) {
+    enum {
+        PATIENCE = 200 // tries
+    };
+    for (int stuck = 0; stuck < PATIENCE; stuck = atomic_load(&recorder->java->joining) ? stuck + 1 : 0) {
+        struct timespec until = clock_timespec(clock_now(CLOCK_REALTIME) + 10 * NS_PER_MS);
+        if (pthread_mutex_timedlock(&recorder->mutex, &until) == 0)
+            return true;
+    }
+    return false;
+}
+
 void recorder_finish(struct recorder *recorder) {
     channel_hurry();
-    pthread_mutex_lock(&recorder->mutex);
+    if (!lock_unless_stuck(recorder))
+        return;
     struct recording *recording = recorder->state == RECORDER_FINISHED ? NULL : recorder->recording;
     if (recording) {
         bool has_begun = recorder->state != RECORDER_WAITING;

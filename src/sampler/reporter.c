@@ -1,6 +1,7 @@
 #include "sampler/reporter.h"
 
 #include <string.h>
+#include <sys/prctl.h>
 
 #include "os/clock.h"
 
@@ -28,6 +29,8 @@ struct reporter *reporter_begin(const struct hotspot *vm) {
         thread_release(thread);
         return NULL;
     }
+    if (state->reporter->java_thread != java_thread)
+        prctl(PR_GET_NAME, state->reporter->task_name);
     state->reporter->java_thread = java_thread;
     return state->reporter;
 }
@@ -66,6 +69,7 @@ bool reporter_write(struct reporter *reporter, const struct engine *engine, stru
     struct sample head = {tick, .frame_count = reporter->trace.count,
                           .owner_length = owner ? owner->length : 0, .metric = engine->metric};
     struct sample_parts parts = {.frames = reporter->trace.frames, .owner = owner ? owner->text : NULL};
-    sample_set_thread(&head, &parts, atomic_load(&reporter->thread->tid), &reporter->names, "unknown");
+    sample_set_thread(&head, &parts, atomic_load(&reporter->thread->tid), &reporter->names,
+                      reporter->task_name);
     return capture_write(capture, &head, &parts);
 }

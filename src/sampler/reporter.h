@@ -9,6 +9,7 @@ struct reporter {
     struct thread *thread;
     uintptr_t java_thread;
     struct java_thread_names names;
+    char task_name[TASK_NAME_SIZE];
     struct trace trace; // empty until reporter_walk(), and whenever the catalog has been turned
     uint64_t random;
     uint32_t frames[];

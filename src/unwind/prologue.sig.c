@@ -3,28 +3,40 @@
 #include "arch/arch.h"
 
 enum {
-    MOST_INSTRUCTIONS = 64
+    FARTHEST = 1024 // bytes of code; beyond, a call is taken to have no argument on the stack
 };
 
 // Compilers make the whole frame in the straight run of code that sets fp, which early exits may precede.
+// They push a call's arguments in the run that it ends.
 uintptr_t prologue_frame_pointer(uintptr_t function, uintptr_t pc, uintptr_t sp) {
     uintptr_t fp = 0;
-    struct arch_instruction instruction;
-    for (int count = 0; count < MOST_INSTRUCTIONS && function != pc;
-         count++, function += instruction.length) {
-        arch_decode(function, &instruction);
-        if (instruction.flow == ARCH_FLOW_STOP || (fp && instruction.flow != ARCH_FLOW_NEXT))
+    intptr_t pushed = 0; // in this run
+    bool is_made = false;
+    struct arch_instruction instruction = {.flow = ARCH_FLOW_NEXT};
+    for (uintptr_t at = function; at < pc && at - function < FARTHEST; at += instruction.length) {
+        if (instruction.flow != ARCH_FLOW_NEXT) {
+            fp += fp && !is_made ? pushed : 0;
+            is_made = fp;
+            pushed = 0;
+        }
+        arch_decode(at, &instruction);
+        if (!instruction.length)
             break;
         for (const struct arch_effect *effect = instruction.effects;
-             effect < instruction.effects + instruction.effect_count; effect++) {
+             instruction.flow == ARCH_FLOW_NEXT && effect < instruction.effects + instruction.effect_count;
+             effect++) {
             bool is_from_sp = effect->kind == ARCH_SET && effect->base == ARCH_SP;
-            if (effect->reg == ARCH_FP && is_from_sp)
+            if (effect->reg == ARCH_FP && is_from_sp && !fp) {
                 fp = sp + effect->offset;
-            else if (fp && effect->reg == ARCH_SP && is_from_sp)
-                fp -= effect->offset;
-            else if (fp && effect->reg == ARCH_SP && effect->kind != ARCH_STORE)
+                pushed = 0;
+            } else if (effect->reg == ARCH_SP && is_from_sp) {
+                pushed -= effect->offset;
+            } else if (effect->reg == ARCH_SP && effect->kind != ARCH_STORE && fp && !is_made) {
                 return 0;
+            }
         }
+        if (at + instruction.length == pc)
+            return fp ? fp + pushed : 0;
     }
-    return fp;
+    return is_made ? fp : 0;
 }

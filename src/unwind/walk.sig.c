@@ -91,8 +91,11 @@ static uint32_t locate_interpreted(const struct walk *walk, const struct registe
         return MARKER_DEOPTIMIZING;
     if (at->context)
         return locate_interrupted_frame(walk, at);
-    return locate_bytecode(&walk->locator, peek(at->fp + ARCH_SLOT_METHOD),
-                           peek(at->fp + walk->vm->bcp_slot));
+    uintptr_t method = peek(at->fp + ARCH_SLOT_METHOD), bcp = peek(at->fp + walk->vm->bcp_slot);
+    // While JDK 8 collects, the frames have indexes in place of addresses.
+    if (UNLIKELY(bcp <= UINT16_MAX) && walk->vm->version == 8)
+        bcp += vm_method_bytecodes(walk->vm, method).position;
+    return locate_bytecode(&walk->locator, method, bcp);
 }
 
 // Moves to a frame, if it is one.

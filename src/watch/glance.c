@@ -76,7 +76,7 @@ struct sample *glance_take(struct glance *glance, struct subject *subject, const
     }
     struct trace *trace = &glance->trace;
     unwind(unwinder, has_switch || stop->sp ? (uintptr_t)&last->context : 0, subject->java_thread, trace);
-    if (!is_blocked && !has_switch && trace_is_broken(trace))
+    if (!is_blocked && trace_is_broken(trace))
         return NULL;
 
     uint32_t named = !has_switch && is_blocked && glance->asks_for_kernel_stacks

@@ -3,6 +3,8 @@
 #include <jvmti.h>
 #include <stdlib.h>
 
+#ifdef JNI_VERSION_10 // the headers of JDK 8 know no sampled allocations
+
 static void JNICALL on_monitor(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread, jobject object) {
 }
 
@@ -30,3 +32,5 @@ JNIEXPORT jint JNICALL Agent_OnLoad(JavaVM *vm, char *options, void *reserved) {
            (*jvmti)->SetEventNotificationMode(jvmti, JVMTI_ENABLE, JVMTI_EVENT_MONITOR_CONTENDED_ENTERED,
                                               NULL);
 }
+
+#endif

@@ -62,7 +62,7 @@ class Wall(WaitingCase):
         self.assert_states(stacks)
         self.assert_true_amount(in_state(of_thread(stacks, "worker"), "[running]"), "cpu")
         for thread in ("napper", "no-lock", "reader"):
-            self.assert_true_amount(of_thread(stacks, thread), "elapsed")
+            self.assert_true_amount(of_thread(stacks, thread), f"life of {thread}")
         self.assertGreater(of_thread(stacks, "VM Thread").size(), 2 * SECOND)
         self.assertEqual(len(self.messages()), 1)
 
@@ -72,6 +72,9 @@ class Wall(WaitingCase):
         self.assert_nearly_all(
             stacks.having("Waits.park"), lambda stack: "pthread_cond_timedwait" in stack, 0.9
         )
+
+    def test_stacks_are_whole_during_collections(self):
+        self.assert_whole(self.profile("wall=500us", "-Xmn2m", "Allocations", 512, 0), 0.9995)
 
     def test_no_sleep_is_interrupted(self):
         program = [f"-Dlib={NATIVES / 'libsignals.so'}", "Signals", "eintr"]
@@ -106,7 +109,7 @@ class OffCpu(WaitingCase):
         self.assert_states(stacks)
         self.assertEqual(in_state(stacks, "[running]").size(), 0)
         self.assertGreater(stacks.share(in_kernel), 0.98)
-        self.assertGreater(stacks.having("Waits.read").share(lambda stack: "tcp_recvmsg_[k]" in stack), 0.9)
+        self.assertGreater(stacks.having("Waits.read").share(lambda stack: "vfs_read_[k]" in stack), 0.9)
 
     def test_without_permission_the_causes_remain_and_it_says_so(self):
         stacks = self.timed("offcpu", "Waits", 2000, "idle", "locks", prefix=NO_PERF)

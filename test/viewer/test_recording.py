@@ -3,6 +3,7 @@
 from collections import Counter
 
 from jvm.case import JDK
+from support.stacks import Stacks
 
 from .case import PageCase, number
 
@@ -57,7 +58,8 @@ class Recording(PageCase):
     def test_states_owners_and_classes(self):
         for event, kinds in (("lock", {"class"}), ("wall", {"native", "JVM"})):
             stacks = self.record(f"{event},threads", "Waits", 300, "locks", "busy")
-            self.assertEqual(self.exported(), stacks)
+            unlabelled = stacks.by(lambda stack: tuple(name for name in stack if "[owner=" not in name))
+            self.assertEqual(self.exported(), Stacks(unlabelled))
             self.assertLessEqual(kinds, set(self.browser.of("#legend span", "it.textContent")))
 
     def test_names_are_only_text(self):

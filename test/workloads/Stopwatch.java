@@ -45,7 +45,9 @@ final class Stopwatch {
 
     static void repeat(String name, Part part) {
         threads.add(start(name, () -> {
+            long since = System.nanoTime();
             while (!isOver) part.run();
+            add("life of " + name, since);
         }));
     }
 

@@ -2,9 +2,8 @@
 // sleepers, still, stuck, undumpable. For fault and undumpable: -Dlib=libwaits.so.
 import java.lang.management.ManagementFactory;
 import java.lang.management.ThreadMXBean;
-import java.net.InetAddress;
-import java.net.ServerSocket;
-import java.net.Socket;
+import java.nio.ByteBuffer;
+import java.nio.channels.Pipe;
 import java.nio.file.Files;
 import java.nio.file.Paths;
 import java.util.concurrent.CountDownLatch;
@@ -39,7 +38,7 @@ public class Waits {
         synchronized (object) { object.wait(13); }
     }
 
-    static void read(Socket socket) throws Exception { sink = socket.getInputStream().read(); }
+    static void read(Pipe pipe) throws Exception { pipe.source().read(ByteBuffer.allocate(1)); }
 
     static void idle() throws Exception {
         Stopwatch.repeat("napper", () -> {
@@ -48,14 +47,11 @@ public class Waits {
         });
         Stopwatch.repeat("parker", () -> Stopwatch.time("park", Waits::park));
         Stopwatch.repeat("waiter", () -> Stopwatch.time("await", () -> await(new Object())));
-        try (ServerSocket server = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
-            Socket out = new Socket(server.getInetAddress(), server.getLocalPort()), in = server.accept();
-            out.setTcpNoDelay(true);
-            Stopwatch.repeat("reader", () -> Stopwatch.time("read", () -> read(in)));
-            Stopwatch.start("writer", () -> {
-                for (;; Thread.sleep(17)) out.getOutputStream().write(1);
-            });
-        }
+        Pipe pipe = Pipe.open();
+        Stopwatch.repeat("reader", () -> Stopwatch.time("read", () -> read(pipe)));
+        Stopwatch.start("writer", () -> {
+            for (;; Thread.sleep(17)) pipe.sink().write(ByteBuffer.allocate(1));
+        });
     }
 
     static void enter(Gate gate) {
@@ -233,8 +229,6 @@ public static void main(String[] args) throws Exception {
             throw new IllegalArgumentException(args[i]);
         }
     }
-    long since = System.nanoTime();
     Stopwatch.finishAfter(ms);
-    System.out.println("elapsed=" + (System.nanoTime() - since));
 }
 }

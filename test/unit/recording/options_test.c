@@ -44,7 +44,7 @@ TEST(short_forms) {
         {"alloc", "alloc", 1, 512 << 10},
         {"event=Alloc,ALLOC=2M", "alloc", 1, 2 << 20},
         {"event=cpu,wall=50ms", "wall", 2, 50 * NS_PER_MS},
-        {"lock=0", "lock", 1, 0},
+        {"lock=0", "lock", 1, 1},
         {"live", "live", 1, 512 << 10},
         {"live,alloc=64k", "live", 1, 64 << 10},
         {"alloc=64k,event=live", "live", 2, 64 << 10},
