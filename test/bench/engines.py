@@ -30,7 +30,7 @@ def measure_waiting(bench):
         lambda result: sum(map(int, re.findall(r"=(\d+)/20,", result.out))),
     )
     agents = bench.agents("event=offcpu", "event=context-switches,interval=1")
-    runs = bench.race(agents, ["Waits", 1000, "still"], 1)
+    runs = bench.race(agents, ["Waits", 300, "still"], 5)
     print_counts("offcpu: switches in ten sleeps", runs, lambda result: result.figure("switches"))
 
 
@@ -53,5 +53,5 @@ def measure_locks(bench):
     agents = bench.agents("lock=0", "lock=0", floor="libevents_floor.so")
     for kind in ("monitor", "lock"):
         for depth in (10, 100):
-            runs = bench.race(agents, ["Costs", kind, depth, 30_000], 7)
+            runs = bench.race(agents, ["Costs", kind, depth, 30_000], 15)
             above_floor(f"lock, {kind} at depth {depth}: CPU per wait, us", runs)
