@@ -1,4 +1,4 @@
-# `make` builds the agent and the command-line tool, and never installs anything. README.md describes the other targets.
+# `make` builds the agent, the command-line tool and the jar, and never installs anything. README.md describes the other targets.
 
 BUILD ?= build
 ARCH := $(firstword $(subst -, ,$(shell $(CC) -dumpmachine)))
@@ -10,7 +10,7 @@ endif
 CFLAGS ?= -O2 -g
 WARNINGS := -Wall -Wextra -Werror -Wshadow -Wformat=2 -Wmissing-prototypes -Wstrict-prototypes -Wvla \
 	-Wno-missing-field-initializers
-INCLUDES = -D_GNU_SOURCE -Isrc -isystem $(JAVA_HOME)/include -isystem $(JAVA_HOME)/include/linux
+INCLUDES = -D_GNU_SOURCE -Isrc -Iinclude -isystem $(JAVA_HOME)/include -isystem $(JAVA_HOME)/include/linux
 COMPILE = $(CC) -std=gnu11 $(INCLUDES) $(WARNINGS) -fPIC -fvisibility=hidden -fno-plt -Wa,-I$(BUILD) -MMD -MP
 LIBRARIES := -l:libiberty.a -l:libz.a -ldl -lpthread
 
@@ -21,7 +21,7 @@ VIEWER_SCRIPTS := $(addprefix src/viewer/,dom.js units.js packed.js forest.js pr
 	threads.js selection.js tree.js measures.js search.js tally.js state.js model.js palette.js graph.js tooltip.js \
 	timeline.js table.js methods.js filters.js export.js commands.js menu.js toolbar.js summary.js app.js main.js)
 
-PRODUCT := $(BUILD)/libhwagent.so $(BUILD)/hwagent
+PRODUCT := $(BUILD)/libhwagent.so $(BUILD)/hwagent $(BUILD)/hwagent.jar
 all: $(PRODUCT) $(BUILD)/hwagent.1 $(BUILD)/hwagent.bash
 
 # -z now: a signal handler must never reach the lazy binder. -z nodelete: handlers and hooks stay for good.
@@ -73,6 +73,7 @@ $(BUILD)/viewer.html: src/viewer/page.html $(VIEWER_STYLES) $(VIEWER_SCRIPTS)
 	@sed -e '/^import /d' -e 's/^export //' $(VIEWER_SCRIPTS) > $@.js
 	@sed -e '/@STYLE@/{r $@.css' -e 'd}' -e '/@SCRIPT@/{r $@.js' -e 'd}' $< > $@
 
+include java/java.mk
 include test/tests.mk
 include tools/lint.mk
 
@@ -97,6 +98,9 @@ lint:
 test-pmu:
 	@tools/need-packages build test guest
 	$(THEN) run-$@
+test-interop:
+	@tools/need-packages build test measure
+	$(THEN) run-$@
 bench accuracy:
 	@tools/need-packages build measure
 	$(THEN) run-$@
@@ -104,5 +108,5 @@ bench accuracy:
 clean:
 	rm -rf $(BUILD)
 
-.PHONY: all demo test test-pmu lint bench accuracy clean
+.PHONY: all demo test test-pmu test-interop lint bench accuracy clean
 .SECONDARY:

@@ -36,7 +36,7 @@ test-unit: $(UNIT_TESTS)
 
 HELPER = @mkdir -p $(@D) && $(CC) $(INCLUDES) -O2 -g -fPIC -fomit-frame-pointer -Wall -Werror $< -o $@
 JVM_HELPERS := $(addprefix $(T)/,libsignals.so libmixed.so libcounted.so libwaits.so libevents_floor.so libplugin_a.so libplugin_b.so \
-	restrict pin_counters librecord.so replay)
+	c_api restrict pin_counters librecord.so replay)
 
 $(T)/libplugin_%.so: test/workloads/plugin.c
 	$(HELPER) -shared -DNAME=plugin_$*
@@ -46,6 +46,8 @@ $(T)/libfloor.so: test/bench/floor.c
 	$(HELPER) -shared
 $(T)/libevents_floor.so: test/bench/events_floor.c
 	$(HELPER) -shared
+$(T)/c_api: test/workloads/c_api.c include/hwagent.h $(BUILD)/libhwagent.so
+	$(HELPER) -L$(BUILD) -lhwagent '-Wl,-rpath,$$ORIGIN/..'
 $(T)/restrict $(T)/pin_counters: $(T)/%: test/jvm/%.c
 	$(HELPER)
 
@@ -64,9 +66,12 @@ $(T)/replay: $(BUILD)/replay/test/snapshot/replay.o $(BUILD)/replay/walker.a
 test-jvm: $(PRODUCT) $(JVM_HELPERS)
 	$(PYTHON) run.py $(or $(ONLY),jvm files viewer)
 
+run-test-interop: $(PRODUCT)
+	$(PYTHON) run.py $(or $(ONLY),interop)
+
 test-programs: $(UNIT_TESTS) $(PRODUCT) $(JVM_HELPERS)
 
-run-accuracy: $(BUILD)/libhwagent.so
+run-accuracy: $(PRODUCT)
 	$(PYTHON) -m accuracy.accuracy $(ONLY)
 
 # The agent with nothing where it carries libpfm4.
@@ -83,7 +88,7 @@ run-bench: $(PRODUCT) $(addprefix $(T)/,libfloor.so libevents_floor.so libsignal
 GUEST := $(BUILD)/guest
 GUEST_LIBRARIES := $(GUEST)/libraries/usr/lib/aarch64-linux-gnu
 GUEST_UNIT_TESTS := arch/decode event/event native/cfi os/signals unwind/made_up unwind/stepping
-GUEST_JVM_TESTS := jvm.test_pmu jvm.test_events.Exact jvm.test_events.NoLoop jvm.test_stacks \
+GUEST_JVM_TESTS := jvm.test_pmu jvm.test_api.C jvm.test_stat.Hardware jvm.test_events.Exact jvm.test_events.NoLoop jvm.test_stacks \
 	jvm.test_waiting.OffCpu.test_each_cause_with_its_kernel_stack \
 	jvm.test_waiting.Wall.test_native_frames_lead_from_the_system_call_to_java \
 	jvm.test_locks.Locks.test_each_kind_of_lock_with_its_class_and_owner \

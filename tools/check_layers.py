@@ -15,7 +15,7 @@ LAYERS: list[list[str]] = [
     ["java"],
     ["watch"],
     ["engine"],
-    ["recording", "attach"],
+    ["recording", "attach", "counting"],
     ["agent", "cli"],
 ]
 LAYER_OF: dict[str, int] = {folder: number for number, folders in enumerate(LAYERS) for folder in folders}

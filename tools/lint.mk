@@ -3,7 +3,7 @@
 ALL_C := $(shell find src test -name '*.c')
 # On x86-64 there are headers for aarch64 too, but not the other way round.
 TIDIED := $(filter-out $(if $(filter aarch64,$(ARCH)),src/arch/x86_64/%),$(ALL_C))
-FORMATTED := $(ALL_C) $(shell find src test demo -name '*.h' -o -name '*.java')
+FORMATTED := $(ALL_C) $(shell find src include java test demo -name '*.h' -o -name '*.java')
 VENV := $(BUILD)/venv/bin
 NODE := $(BUILD)/node/node_modules/.bin
 
@@ -33,13 +33,13 @@ lint-scripts: $(VENV)/ruff $(NODE)/eslint
 	shellcheck .ci/run tools/need-packages
 
 # The workloads get the same flags whenever a test compiles them, with each JDK.
-lint-java:
+lint-java: $(BUILD)/jar.stamp $(BUILD)/hwagent-javadoc.jar
 	@mkdir -p $(BUILD)/lint
 	$(JAVA_HOME)/bin/javac -Xlint -Werror -d $(BUILD)/lint demo/*.java
 
 # Each CPU's folder is checked as that CPU's code.
 target_of = $(foreach cpu,x86_64 aarch64,$(if $(findstring /$(cpu)/,$(1)),--target=$(cpu)-linux-gnu))
-$(BUILD)/lint/%.tidy: % .clang-tidy $(wildcard src/*/*.h src/*/*/*.h test/*/*.h)
+$(BUILD)/lint/%.tidy: % .clang-tidy $(wildcard include/*.h src/*/*.h src/*/*/*.h test/*/*.h)
 	@mkdir -p $(@D)
 	@clang-tidy --quiet $< -- $(call target_of,$<) -std=gnu11 $(INCLUDES) -Itest/unit -DNAME=plugin 2> $@.log || { cat $@.log; false; }
 	@touch $@

@@ -1,13 +1,15 @@
 // The JVMTI entry points. The agent itself asks for no capability, and for no event that Java code raises as
 // it runs: what needs those has an environment of its own.
+#include "agent/agent.h"
+
 #include <dlfcn.h>
-#include <jvmti.h>
 #include <string.h>
 
 #include "agent/java_fields.h"
 #include "agent/tool.h"
 #include "base/version.h"
 #include "hotspot/flags.h"
+#include "hotspot/thread.h"
 #include "os/clock.h"
 #include "os/process.h"
 
@@ -18,7 +20,10 @@ static struct {
     pid_t pid;        // not zero once installed
     struct hotspot vm;
     struct recorder recorder;
-} agent = {.java.vm = &agent.vm, .recorder = {.mutex = PTHREAD_MUTEX_INITIALIZER, .java = &agent.java}};
+    pthread_mutex_t mutex; // guards reading the layout, and installing
+} agent = {.mutex = PTHREAD_MUTEX_INITIALIZER,
+           .java.vm = &agent.vm,
+           .recorder = {.mutex = PTHREAD_MUTEX_INITIALIZER, .java = &agent.java}};
 
 static void finish(enum java_phase phase) {
     atomic_store(&agent.java.phase, phase);
@@ -60,7 +65,7 @@ static void JNICALL on_generated_code(jvmtiEnv *jvmti, const char *name, const v
     hotspot_add_stub(&agent.vm, name, (uintptr_t)address, (size_t)length);
 }
 
-static struct error *read_layout(JavaVM *java) {
+static struct error *read_layout_now(JavaVM *java) {
     Dl_info library;
     void *libjvm =
         dladdr((void *)(*java)->GetEnv, &library) ? dlopen(library.dli_fname, RTLD_LAZY | RTLD_NOLOAD) : NULL;
@@ -70,6 +75,13 @@ static struct error *read_layout(JavaVM *java) {
     agent.java.machine = java;
     agent.java.libjvm = libjvm;
     return NULL;
+}
+
+static struct error *read_layout(JavaVM *java) {
+    pthread_mutex_lock(&agent.mutex);
+    struct error *error = agent.java.libjvm ? NULL : read_layout_now(java);
+    pthread_mutex_unlock(&agent.mutex);
+    return error;
 }
 
 // A JVM takes attaches a little before it has finished starting, and until then it gives no environment.
@@ -105,7 +117,7 @@ static struct error *listen_to_vm(jvmtiEnv *jvmti, JNIEnv *jni) {
     return code ? error_create("the JVM refuses to send its events: JVMTI error %d", code) : NULL;
 }
 
-static struct error *install(JNIEnv *jni) {
+static struct error *install_now(JNIEnv *jni) {
     jvmtiEnv *jvmti;
     TRY(get_jvmti(agent.java.machine, &jvmti));
     TRY(sampler_install());
@@ -115,6 +127,16 @@ static struct error *install(JNIEnv *jni) {
     return listen_to_vm(jvmti, jni);
 }
 
+// Only a recording changes anything in the process.
+static struct error *prepare_for(const struct request *request, JNIEnv *jni) {
+    bool prepares = request->options.action == ACTION_START || request->options.action == ACTION_IDLE ||
+                    request->at_launch;
+    pthread_mutex_lock(&agent.mutex);
+    struct error *error = prepares && !agent.pid ? install_now(jni) : NULL;
+    pthread_mutex_unlock(&agent.mutex);
+    return error;
+}
+
 static bool is_wanted(const struct options *options) {
     CLEANUP(command_line_deinit) struct command_line command = {0};
     if (options->jvms.wanted.globs.count || options->jvms.unwanted.globs.count)
@@ -122,7 +144,14 @@ static bool is_wanted(const struct options *options) {
     return jvm_filter_keeps(&options->jvms, &command);
 }
 
-// The VM loads agents one at a time. Only a recording changes anything in the process.
+static bool carry_out(JavaVM *java, JNIEnv *jni, struct request *request) {
+    struct error *error = read_layout(java);
+    if (error || !is_wanted(&request->options))
+        return request_answer(request, error, OUTCOME_IGNORED);
+    error = prepare_for(request, jni);
+    return error ? request_answer(request, error, OUTCOME_FAILED) : recorder_act(&agent.recorder, request);
+}
+
 static bool load(JavaVM *java, JNIEnv *jni, const char *text) {
     CLEANUP(request_deinit) struct request request = {.at_launch = jni == NULL, .lender = -1};
     AUTO_TEXT struct text list = {0};
@@ -134,39 +163,84 @@ static bool load(JavaVM *java, JNIEnv *jni, const char *text) {
     log_divert(is_the_tools ? &request.channel.sink : NULL);
     struct error *error = is_the_tools ? options_parse_list(&request.options, &list, false)
                                        : options_parse(&request.options, text);
-    if (!error && !agent.java.libjvm)
-        error = read_layout(java);
-    if (error || !is_wanted(&request.options))
-        return request_answer(&request, error, OUTCOME_IGNORED);
-    bool prepares =
-        request.options.action == ACTION_START || request.options.action == ACTION_IDLE || request.at_launch;
-    if (!agent.pid && prepares && (error = install(jni)))
-        return request_answer(&request, error, OUTCOME_FAILED);
-    return recorder_act(&agent.recorder, &request);
+    return error ? request_answer(&request, error, OUTCOME_FAILED) : carry_out(java, jni, &request);
+}
+
+static struct error *find_machine(JavaVM **machine) {
+    void *libjvm = dlopen("libjvm.so", RTLD_LAZY | RTLD_NOLOAD);
+    jint (*list)(JavaVM **, jsize, jsize *) = libjvm ? dlsym(libjvm, "JNI_GetCreatedJavaVMs") : NULL;
+    jsize count = 0;
+    return list && list(machine, 1, &count) == JNI_OK && count
+               ? NULL
+               : error_create("this process has no JVM to profile");
+}
+
+// What would be logged as an error or an answer goes to the caller instead.
+struct reply {
+    struct log_sink sink;
+    struct text *answer, errors;
+};
+
+static bool take_reply(struct log_sink *sink, enum log_level level, const char *text) {
+    struct reply *reply = CONTAINER_OF(sink, struct reply, sink);
+    struct text *out = level == LOG_ERROR ? &reply->errors : reply->answer;
+    if (level != LOG_INFO)
+        text_format(out, "%s%s", !out->bytes.count ? "" : level == LOG_ERROR ? "; " : "\n", text);
+    return level != LOG_INFO;
+}
+
+struct error *agent_command(struct request *request, struct text *answer) {
+    // Before the first recording there is no thread group of ours, and no phase is known.
+    struct java java = {.phase = JAVA_LIVE, .group = agent.java.group};
+    TRY(find_machine(&java.machine));
+    CLEANUP(java_leave) struct java_visit visit;
+    TRY(java_enter(&java, &visit));
+    struct reply reply = {{take_reply}, answer};
+    log_divert(&reply.sink);
+    bool is_done = carry_out(java.machine, visit.jni, request);
+    log_divert(NULL);
+    struct error *error =
+        reply.errors.bytes.count || !is_done ? error_create("%s", text_string(&reply.errors)) : NULL;
+    text_deinit(&reply.errors);
+    if (!is_done)
+        return error;
+    log_error(error);
+    return NULL;
+}
+
+struct error *agent_thread_id(JNIEnv *jni, jobject thread, pid_t *tid) {
+    JavaVM *machine;
+    TRY(find_machine(&machine));
+    TRY(read_layout(machine));
+    jclass class = (*jni)->FindClass(jni, "java/lang/Thread");
+    jfieldID field = class ? (*jni)->GetFieldID(jni, class, "eetop", "J") : NULL;
+    if (java_failed(jni))
+        return error_create("this JVM's layout is not understood: it has no field Thread.eetop");
+    uintptr_t java_thread = (uintptr_t)(*jni)->GetLongField(jni, thread, field);
+    *tid = java_thread ? vm_thread_id(&agent.vm, java_thread) : 0;
+    return NULL;
 }
 
 typedef jint JNICALL entry_point(JavaVM *vm, char *options, void *reserved);
 
-// Only the first copy of this library in a process is the agent. Returns its entry point, unless it is this
-// one.
-static entry_point *entry_of_first_copy(const char *name, const char *options) {
+void *agent_function_of_first_copy(const char *name, bool is_quiet) {
     void *first = dlopen(HWAGENT_LIBRARY, RTLD_LAZY | RTLD_NOLOAD);
     const char *version = first ? dlsym(first, "hwagent_version") : NULL;
     if (!version || version == hwagent_version)
         return NULL;
-    if (strcmp(version, hwagent_version) != 0 && !tool_has_loaded(options))
+    if (strcmp(version, hwagent_version) != 0 && !is_quiet)
         log_info("version %s is already in this JVM, so it takes the command in place of %s", version,
                  hwagent_version);
-    return (entry_point *)dlsym(first, name);
+    return dlsym(first, name);
 }
 
 JNIEXPORT jint JNICALL Agent_OnLoad(JavaVM *vm, char *options, void *reserved) {
-    entry_point *first = entry_of_first_copy(__func__, options);
+    entry_point *first = agent_function_of_first_copy(__func__, tool_has_loaded(options));
     return first ? first(vm, options, reserved) : load(vm, NULL, options) ? JNI_OK : JNI_ERR;
 }
 
 JNIEXPORT jint JNICALL Agent_OnAttach(JavaVM *vm, char *options, void *reserved) {
-    entry_point *first = entry_of_first_copy(__func__, options);
+    entry_point *first = agent_function_of_first_copy(__func__, tool_has_loaded(options));
     JNIEnv *jni;
     if (first)
         return first(vm, options, reserved);

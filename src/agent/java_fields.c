@@ -53,6 +53,7 @@ static struct error *learn_continuations(struct hotspot *vm, const struct java *
 static struct error *learn(struct hotspot *vm, const struct java *java, JNIEnv *jni) {
     bool has_chars = vm->version == 8;
     vm->field.thread_name = offset_by_id(jni, "java/lang/Thread", "name", "Ljava/lang/String;");
+    vm->field.thread_id = offset_by_id(jni, "java/lang/Thread", "tid", "J");
     vm->field.park_blocker = offset_by_id(jni, "java/lang/Thread", "parkBlocker", "Ljava/lang/Object;");
     vm->field.string_value = offset_by_id(jni, "java/lang/String", "value", has_chars ? "[C" : "[B");
     vm->field.string_coder = has_chars ? 0 : offset_by_id(jni, "java/lang/String", "coder", "B");

@@ -40,6 +40,9 @@ bool arch_recover_load(ucontext_t *context);
 // the CPU refuses, which it does with the signal ARCH_COUNTER_FAULT.
 uint64_t arch_read_counter(uint32_t number);
 
+// The clock from which perf's mmap page has times worked out.
+uint64_t arch_read_timestamp(void);
+
 // What an instruction does to a register or to the stack.
 struct arch_effect {
     enum arch_effect_kind {

@@ -12,6 +12,7 @@ const struct verb_entry verb_table[] = {
     {"stop", "TARGET", "Write the profile and end the recording", VERB_ACTION},
     {"status", "TARGET", "Print the state and the quality statement", VERB_ACTION},
     {"run", "-- COMMAND...", "Run a command and profile the JVMs that it starts", VERB_RUN},
+    {"stat", "TARGET | -- COMMAND...", "Count events in a process or a command, without sampling", VERB_STAT},
     {"list", "[TARGET]", "Print the events that open here or in a JVM, and why the others do not",
      VERB_ACTION},
     {"ps", "[TARGET]", "List the JVMs that are running", VERB_PS},
@@ -28,6 +29,7 @@ const struct own_flag own_flags[] = {
     {"all", NULL, "Take every JVM that matches. Each gets files of its own"},
     {"kernel", NULL,
      "As root, open perf events with kernel stacks for the threads of a JVM that may not do so itself"},
+    {"json", NULL, "Have `stat` print JSON"},
     {"shares", NULL, "In a diff, compare shares of each profile's total, not amounts"},
     {"work", "BEFORE:AFTER",
      "In a diff, scale by the work that each run did, such as its requests: `1200:4800`"},
@@ -103,6 +105,7 @@ static struct error *set_work(struct diff *diff, const char *value) {
 static struct error *apply(struct arguments *arguments, const char *name, const char *value) {
     bool *own = strcmp(name, "all") == 0      ? &arguments->all
                 : strcmp(name, "kernel") == 0 ? &arguments->kernel
+                : strcmp(name, "json") == 0   ? &arguments->stat.as_json
                 : strcmp(name, "shares") == 0 ? &arguments->diff.as_shares
                                               : NULL;
     if (own && value)
@@ -187,6 +190,8 @@ static struct error *check(const struct arguments *arguments) {
         return error_create("run needs a command: hwagent run [FLAGS] -- java ...");
     if (verb == VERB_RUN && options->action != ACTION_START)
         return error_create("run starts a recording, so it cannot take --%s", options->action_word);
+    if (arguments->stat.as_json && verb != VERB_STAT)
+        return error_create("--json is for stat");
     if (arguments->kernel && !starts)
         return error_create("--kernel is for starting a recording in a running JVM");
     if (arguments->kernel && geteuid() != 0)
@@ -231,13 +236,35 @@ static struct error *take_output(struct arguments *arguments) {
     return NULL;
 }
 
+// Its events and its file are not a profile's, and few other options mean anything to it.
+static struct error *take_stat_options(struct arguments *arguments) {
+    arguments->stat.given = arguments->list;
+    arguments->list = (struct text){0};
+    FOR_EACH_STRING (entry, &arguments->stat.given) {
+        const char *value = strchr(entry, '=');
+        bool is_for_process = list_entry_is(entry, "timeout") || list_entry_is(entry, "threads");
+        if (list_entry_is(entry, "event"))
+            list_add(&arguments->stat.events, value + 1, NULL);
+        else if (list_entry_is(entry, "file") && !arguments->stat.file)
+            arguments->stat.file = value + 1;
+        else if (is_for_process ? !arguments->program
+                                : list_entry_is(entry, "quiet") || list_entry_is(entry, "log"))
+            list_add(&arguments->list, entry, NULL);
+        else
+            return error_create("stat%s cannot take --%s", is_for_process ? " of a command" : "", entry);
+    }
+    bool has_one =
+        arguments->program ? *arguments->program && !arguments->targets.count : arguments->targets.count == 1;
+    return has_one && !arguments->all ? NULL : error_create("stat needs one process, or -- and a command");
+}
+
 struct error *arguments_parse(struct arguments *arguments, char **words) {
     *arguments = (struct arguments){.verb = *words ? VERB_PROFILE : VERB_HELP};
     for (bool takes_flags = true; *words && !arguments->program; words++) {
         bool is_flag = takes_flags && words[0][0] == '-' && words[0][1],
              ends_flags = is_flag && strcmp(*words, "--") == 0;
         takes_flags &= !ends_flags;
-        if (arguments->verb == VERB_RUN && (ends_flags || !is_flag))
+        if (arguments->verb == VERB_RUN ? ends_flags || !is_flag : arguments->verb == VERB_STAT && ends_flags)
             arguments->program = words + ends_flags;
         else if (is_flag && !ends_flags)
             TRY(take_flag(arguments, &words));
@@ -251,6 +278,8 @@ struct error *arguments_parse(struct arguments *arguments, char **words) {
         return NULL;
     if (arguments->verb == VERB_CONVERT || arguments->verb == VERB_DIFF)
         TRY(take_output(arguments));
+    if (arguments->verb == VERB_STAT)
+        TRY(take_stat_options(arguments));
     TRY(options_parse_list(&arguments->options, &arguments->list, !arguments->kernel));
     if (arguments->verb == VERB_PROFILE && arguments->options.action_word)
         arguments->verb = VERB_ACTION;
@@ -258,6 +287,8 @@ struct error *arguments_parse(struct arguments *arguments, char **words) {
 }
 
 void arguments_deinit(struct arguments *arguments) {
+    text_deinit(&arguments->stat.given);
+    text_deinit(&arguments->stat.events);
     text_deinit(&arguments->list);
     options_deinit(&arguments->options);
     vec_deinit(&arguments->targets);

@@ -7,6 +7,7 @@ enum verb {
     VERB_PROFILE, // no word: start, wait and write
     VERB_ACTION,  // one of the agent's
     VERB_RUN,
+    VERB_STAT,
     VERB_PS,
     VERB_DOCTOR,
     VERB_CONVERT,
@@ -37,10 +38,16 @@ struct arguments {
     struct text list;          // the agent's options
     struct options options;    // the same, parsed
     VEC(const char *) targets; // or input files
-    char **program;            // for `run`
+    char **program;            // for `run` and `stat`
     bool all, kernel;
     bool has_bare_output; // it was the last word, and not given with -f
     struct diff diff;
+    struct {
+        struct text given;  // the options, which the next two point into or come from
+        struct text events; // each with a NUL
+        const char *file;
+        bool as_json;
+    } stat;
 };
 
 // Call arguments_deinit() whatever happens.

@@ -7,6 +7,7 @@
 #include "cli/doctor.h"
 #include "cli/help.h"
 #include "cli/run.h"
+#include "cli/stat.h"
 #include "cli/targets.h"
 #include "engine/list.h"
 
@@ -64,6 +65,8 @@ int main(int count, char **words) {
         return EXIT_MISTAKE;
     if (arguments.verb == VERB_RUN)
         return run_program(&arguments);
+    if (arguments.verb == VERB_STAT)
+        return stat_run(&arguments);
     bool is_done = carry_out(&arguments);
     if (fflush(stdout) != 0 && errno != EPIPE)
         return log_error(error_from_code(errno, "cannot write the standard output"));

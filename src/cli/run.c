@@ -4,28 +4,25 @@
 #include <inttypes.h>
 #include <string.h>
 #include <sys/random.h>
-#include <sys/resource.h>
-#include <sys/signalfd.h>
 #include <sys/un.h>
-#include <sys/wait.h>
 
 #include "attach/delivery.h"
+#include "cli/child.h"
 #include "cli/sessions.h"
-#include "cli/terminal.h"
 
 struct run {
     const struct arguments *arguments;
     struct sessions sessions;
     struct text agent; // the JVM's option
-    int listener, signals;
-    pid_t child;
+    int listener;
+    struct child child;
 };
 
 static void run_deinit(struct run *run) {
     sessions_deinit(&run->sessions);
     text_deinit(&run->agent);
     close_pointee(&run->listener);
-    close_pointee(&run->signals);
+    close_pointee(&run->child.signals);
 }
 
 static struct error *prepare(struct run *run) {
@@ -53,10 +50,6 @@ static struct error *prepare(struct run *run) {
 // Any other command may start JVMs in any way, and each of those then says that it has picked up the
 // variable.
 static _Noreturn void become_program(const struct run *run) {
-    enum {
-        NOT_RUNNABLE = 126,
-        NOT_FOUND = 127
-    };
     char **words = run->arguments->program;
     if (strcmp(basename(words[0]), "java") == 0) {
         words--; // over the word before the command
@@ -68,10 +61,7 @@ static _Noreturn void become_program(const struct run *run) {
         text_format(&options, "'%s' %s", text_string(&run->agent), before ? before : "");
         setenv("JAVA_TOOL_OPTIONS", text_string(&options), true);
     }
-    execvp(words[0], words);
-    int code = errno;
-    log_error(error_from_code(code, "cannot run %s", words[0]));
-    _exit(code == ENOENT ? NOT_FOUND : NOT_RUNNABLE);
+    child_become(words);
 }
 
 static bool is_first_to_record(const struct run *run) {
@@ -84,7 +74,7 @@ static bool is_first_to_record(const struct run *run) {
 
 // Anyone can find the socket's name. A JVM that has become another user is ours only if it descends from us.
 static bool is_ours(const struct run *run, struct ucred peer) {
-    for (pid_t pid = peer.pid; peer.uid != geteuid() && pid != run->child;) {
+    for (pid_t pid = peer.pid; peer.uid != geteuid() && pid != run->child.pid;) {
         CLEANUP(target_deinit) struct target_process process;
         if (error_dismiss(target_open(&process, pid)) || !(pid = process.parent))
             return false;
@@ -117,18 +107,12 @@ static struct error *welcome(struct run *run) {
 // Returns the command's wait status.
 static int serve(struct run *run) {
     for (int status;;) {
-        struct pollfd own[] = {{run->listener, POLLIN}, {run->signals, POLLIN}};
+        struct pollfd own[] = {{run->listener, POLLIN}, {run->child.signals, POLLIN}};
         sessions_poll(&run->sessions, own, ARRAY_SIZE(own), -1);
         if (own[0].revents)
             log_error(welcome(run));
-        struct signalfd_siginfo info;
-        if (!own[1].revents || read(run->signals, &info, sizeof(info)) <= 0)
-            continue;
-        if (info.ssi_signo == SIGCHLD && waitpid(run->child, &status, WNOHANG) == run->child)
+        if (own[1].revents && child_take_signal(&run->child, &status))
             return status;
-        // What the terminal sends goes to the whole group already.
-        if (info.ssi_signo != SIGCHLD && (info.ssi_code != SI_KERNEL || info.ssi_signo == SIGHUP))
-            kill(run->child, (int)info.ssi_signo);
     }
 }
 
@@ -144,37 +128,16 @@ static bool conclude(struct run *run) {
     return is_done;
 }
 
-static void die_of(int number) {
-    sigset_t set;
-    sigemptyset(&set);
-    sigaddset(&set, number);
-    setrlimit(RLIMIT_CORE, &(struct rlimit){0});
-    signal(number, SIG_DFL);
-    sigprocmask(SIG_UNBLOCK, &set, NULL);
-    raise(number);
-}
-
 int run_program(const struct arguments *arguments) {
-    CLEANUP(run_deinit) struct run run = {arguments, .listener = -1, .signals = -1};
-    if (log_error(prepare(&run)))
+    CLEANUP(run_deinit) struct run run = {arguments, .listener = -1, .child.signals = -1};
+    if (log_error(prepare(&run)) || log_error(child_fork(&run.child)))
         return EXIT_FAILURE;
-    sigset_t before;
-    signal(SIGCHLD, SIG_DFL);
-    run.signals = terminal_catch(
-        (const int[]){SIGCHLD, SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2, SIGALRM, 0}, &before);
-    run.child = fork();
-    if (run.child == 0) {
-        sigprocmask(SIG_SETMASK, &before, NULL);
+    if (run.child.pid == 0)
         become_program(&run);
-    }
-    if (run.child < 0)
-        return log_error(error_from_code(errno, "cannot start a process"));
     int status = serve(&run);
     bool is_done = conclude(&run);
-    if (WIFSIGNALED(status))
-        die_of(WTERMSIG(status));
     if (status != 0)
-        return WIFEXITED(status) ? WEXITSTATUS(status) : EXIT_FAILURE;
+        return child_follow(status);
     if (is_first_to_record(&run))
         return log_error(error_create("the command started no JVM that was to be profiled"));
     return is_done ? EXIT_SUCCESS : EXIT_FAILURE;

@@ -176,6 +176,17 @@ struct error *fit_leader(struct fitting *fitting, const struct event *event, uin
     return NULL;
 }
 
+struct error *fit_counter(struct fitting *fitting, const struct event *event) {
+    fitting->count = 0;
+    TRY(fit(fitting, event, (struct perf_event_attr){0}));
+    fitting->count = 1;
+    return NULL;
+}
+
+size_t fitting_plan_counting(const struct fitting *fitting, struct perf_plan plans[MAX_CORE_TYPES]) {
+    return make_plans(fitting, fitting->events, fitting->count, 0, plans);
+}
+
 static bool has_room(const struct fitting *fitting, size_t count) {
     struct perf_plan plans[MAX_CORE_TYPES];
     size_t plan_count = make_plans(fitting, fitting->events, count, 0, plans);

@@ -26,6 +26,8 @@ void fitting_init(struct fitting *fitting, const struct engine_settings *setting
 // in kernel mode counts in user mode, and says so, unless it is CPU time.
 MUST_USE struct error *fit_leader(struct fitting *fitting, const struct event *event, uint64_t interval,
                                   uint64_t frequency);
+MUST_USE struct error *fit_counter(struct fitting *fitting,
+                                   const struct event *event); // a leader that only counts
 MUST_USE struct error *fit_member(struct fitting *fitting, const struct event *event);
 
 // Fails if the group opens, but other users of the PMU leave it no room.
@@ -33,6 +35,9 @@ MUST_USE struct error *fitting_check_room(const struct fitting *fitting);
 
 // With no pages, the setup has only the leader.
 void fitting_describe(const struct fitting *fitting, size_t pages, struct perf_setup *setup);
+
+// For a group that only counts. Returns how many plans there are.
+size_t fitting_plan_counting(const struct fitting *fitting, struct perf_plan plans[MAX_CORE_TYPES]);
 
 // Whether some type of core is left out.
 bool fitting_is_partial(const struct fitting *fitting);

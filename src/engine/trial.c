@@ -42,16 +42,16 @@ static uint64_t count_during_faults(const struct perf_counting *counting, const 
     size_t page = (size_t)getpagesize();
     volatile char *memory = process_reserve(SIGNALS * page);
     CLEANUP(source_close) struct source source;
-    struct counter_times times;
+    struct perf_reading before, after;
     bool opened = source_open(
         &source, (struct perf_event_attr){PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_PAGE_FAULTS}, like, 1);
-    uint64_t before = perf_counting_read(counting, &times);
+    perf_counting_read(counting, &before);
     for (size_t i = 0; opened && memory && i < SIGNALS; i++)
         memory[i * page] = 1;
-    uint64_t count = perf_counting_read(counting, &times) - before;
+    perf_counting_read(counting, &after);
     if (memory)
         munmap((void *)memory, SIGNALS * page);
-    return count;
+    return after.values[0] - before.values[0];
 }
 
 uint64_t trial_events_per_signal(const struct perf_plan *plan) {

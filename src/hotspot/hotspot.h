@@ -90,7 +90,8 @@ struct hotspot {
     // Offsets of Java fields, learned once JNI works.
     atomic_bool knows_fields;
     struct {
-        intptr_t thread_name, park_blocker, lock_owner, string_value, string_coder, array_length, array_data;
+        intptr_t thread_name, thread_id, park_blocker, lock_owner, string_value, string_coder, array_length,
+            array_data;
         intptr_t continuation_tail, chunk_parent, chunk_sp, chunk_bottom, chunk_size, chunk_argsize;
     } field;
 

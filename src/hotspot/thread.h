@@ -96,7 +96,8 @@ bool vm_read_thread_name(const struct hotspot *vm, uintptr_t object, struct thre
 
 // The names of a Java thread, kept from one sample to the next. Start with all zero.
 struct java_thread_names {
-    uintptr_t string; // the reference that `platform` was read from, if that was safe from the collector
+    uintptr_t string;    // the reference that `platform` was read from, if that was safe from the collector
+    uint64_t virtual_id; // what threadId() gives
     bool has_platform, is_virtual;
     struct thread_name platform, mounted;
 };

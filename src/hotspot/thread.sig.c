@@ -66,6 +66,8 @@ void vm_update_thread_names(const struct hotspot *vm, uintptr_t thread, struct j
         !vm_is_instance(vm, mounted, "java/lang/VirtualThread"))
         platform = mounted;
     if (names->is_virtual) {
+        names->virtual_id =
+            peek(vm->monitor.owner_id ? thread + vm->monitor.owner_id : mounted + vm->field.thread_id);
         // One virtual thread's name soon gets the address of another's, so it is read each time.
         if (!vm_read_thread_name(vm, mounted, &names->mounted))
             names->mounted.length = 0;

@@ -30,5 +30,12 @@ void perf_group_close(struct perf_group *group, const struct perf_plan *plan);
 bool perf_group_read(const struct perf_group *group, const struct perf_plan *plan,
                      uint64_t values[PERF_MAX_GROUP]);
 
+// The same for one event. `times` may be NULL.
+bool perf_page_read(const volatile struct perf_event_mmap_page *page, uint64_t *value,
+                    struct counter_times *times);
+
+// Has an event's overflows sent to a thread, by O_ASYNC.
+bool perf_direct_signals(int fd, int signal, pid_t tid);
+
 // How long the group had been on its PMU when it last came or left.
 uint64_t perf_group_time_running(const struct perf_group *group);

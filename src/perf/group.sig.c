@@ -51,7 +51,7 @@ static bool map_ring(struct perf_group *group, const struct perf_plan *plan) {
     return page;
 }
 
-static bool direct_signals(int fd, int signal, pid_t tid) {
+bool perf_direct_signals(int fd, int signal, pid_t tid) {
     struct f_owner_ex owner = {F_OWNER_TID, tid};
     return fcntl(fd, F_SETOWN_EX, &owner) == 0 && fcntl(fd, F_SETSIG, signal) == 0 &&
            fcntl(fd, F_SETFL, O_ASYNC) == 0;
@@ -73,7 +73,7 @@ bool perf_group_open(struct perf_group *group, const struct perf_plan *plan, str
     *group = (struct perf_group){.fd = fd, .is_open = true};
     bool started = (!plan->pages || map_ring(group, plan)) && add_members(group, plan, target.tid) &&
                    (!plan->filter || ioctl(fd, PERF_EVENT_IOC_SET_FILTER, plan->filter) == 0) &&
-                   (attr.sigtrap || !plan->signal || direct_signals(fd, plan->signal, target.tid)) &&
+                   (attr.sigtrap || !plan->signal || perf_direct_signals(fd, plan->signal, target.tid)) &&
                    (!attr.disabled || ioctl(fd, PERF_EVENT_IOC_ENABLE, 0) == 0);
     if (plan->pages)
         close_now(fd);
@@ -82,25 +82,38 @@ bool perf_group_open(struct perf_group *group, const struct perf_plan *plan, str
     return started;
 }
 
+// The page has the times as they were when it was written, and what it takes to bring them up to date.
+static bool read_times(const volatile struct perf_event_mmap_page *page, struct counter_times *times) {
+    uint64_t ticks = arch_read_timestamp();
+    if (page->cap_user_time_short)
+        ticks = page->time_cycles + ((ticks - page->time_cycles) & page->time_mask);
+    uint64_t since = page->time_offset + (uint64_t)((__uint128_t)ticks * page->time_mult >> page->time_shift);
+    *times = (struct counter_times){page->time_enabled + since, page->time_running + since};
+    return page->cap_user_time;
+}
+
 // The protocol is in linux/perf_event.h. The kernel changes the page only while this thread is interrupted.
-static bool read_counter(const volatile struct perf_event_mmap_page *page, uint64_t *value) {
+bool perf_page_read(const volatile struct perf_event_mmap_page *page, uint64_t *value,
+                    struct counter_times *times) {
     uint32_t lock;
-    uint64_t raw;
+    bool is_read;
     do {
         lock = page->lock;
         uint32_t index = page->index;
         unsigned unused = (64U - page->pmc_width) & 63;
-        raw = page->cap_user_rdpmc && index ? arch_read_counter(index - 1) : 0;
+        uint64_t raw = page->cap_user_rdpmc && index ? arch_read_counter(index - 1) : 0;
         *value = (uint64_t)page->offset + (uint64_t)((int64_t)(raw << unused) >> unused);
+        is_read = raw != 0 && (!times || read_times(page, times));
     } while (page->lock != lock);
-    return raw != 0;
+    return is_read;
 }
 
 bool perf_group_read(const struct perf_group *group, const struct perf_plan *plan,
                      uint64_t values[PERF_MAX_GROUP]) {
     for (size_t i = 0; i < plan->count; i++) {
         values[i] = 0;
-        if ((plan->hardware >> i & 1) && (!group->pages[i] || !read_counter(group->pages[i], &values[i])))
+        if ((plan->hardware >> i & 1) &&
+            (!group->pages[i] || !perf_page_read(group->pages[i], &values[i], NULL)))
             return false;
     }
     return true;

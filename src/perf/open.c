@@ -6,13 +6,13 @@
 #include "os/clock.h"
 #include "os/process.h"
 
-static int open_all(struct perf_counting *counting, const struct perf_plan *plan, bool samples) {
+static int open_all(struct perf_counting *counting, const struct perf_plan *plan, pid_t tid, bool samples) {
     for (counting->count = 0; counting->count < plan->count; counting->count++) {
         struct perf_event_attr attr = plan->attrs[counting->count];
         attr.disabled = counting->count == 0;
         if (!samples)
             attr.sample_period = attr.freq = attr.sigtrap = attr.precise_ip = attr.sample_type = 0;
-        counting->fds[counting->count] = perf_open(&attr, 0, counting->count ? counting->fds[0] : -1);
+        counting->fds[counting->count] = perf_open(&attr, tid, counting->count ? counting->fds[0] : -1);
         if (counting->fds[counting->count] < 0)
             return errno;
     }
@@ -47,26 +47,19 @@ struct perf_plan perf_switch_plan(bool has_kernel_frames) {
 
 int perf_try(const struct perf_plan *plan, bool *takes_filter) {
     CLEANUP(perf_counting_stop) struct perf_counting counting;
-    int code = open_all(&counting, plan, true);
+    int code = open_all(&counting, plan, 0, true);
     if (takes_filter)
         *takes_filter = code != 0 || counting.count == 0 || set_filter(&counting, plan);
     return code;
 }
 
 bool perf_counting_start(struct perf_counting *counting, const struct perf_plan *plan) {
-    return open_all(counting, plan, false) == 0 && counting->count && set_filter(counting, plan) &&
+    return open_all(counting, plan, 0, false) == 0 && counting->count && set_filter(counting, plan) &&
            ioctl(counting->fds[0], PERF_EVENT_IOC_ENABLE, 0) == 0;
 }
 
-uint64_t perf_counting_read(const struct perf_counting *counting, struct counter_times *times) {
-    struct {
-        uint64_t count;
-        struct counter_times times;
-        uint64_t values[PERF_MAX_GROUP];
-    } reading = {0};
-    bool has_read = read(counting->fds[0], &reading, sizeof(reading)) > 0;
-    *times = reading.times;
-    return has_read ? reading.values[0] : 0;
+int perf_counting_open(struct perf_counting *counting, const struct perf_plan *plan, pid_t tid) {
+    return open_all(counting, plan, tid, false);
 }
 
 // A group that has to wait for a counter gets its turn within a few ticks.
@@ -74,11 +67,11 @@ bool perf_try_running(const struct perf_plan *plan) {
     CLEANUP(perf_counting_stop) struct perf_counting counting;
     if (!perf_counting_start(&counting, plan))
         return false;
-    struct counter_times times = {0};
+    struct perf_reading reading = {0};
     for (uint64_t end = clock_now(CLOCK_THREAD_CPUTIME_ID) + 12 * clock_tick();
-         !times.running && clock_now(CLOCK_THREAD_CPUTIME_ID) < end;)
-        perf_counting_read(&counting, &times);
-    return times.running > 0;
+         !reading.times.running && clock_now(CLOCK_THREAD_CPUTIME_ID) < end;)
+        perf_counting_read(&counting, &reading);
+    return reading.times.running > 0;
 }
 
 // Before 6.1 such signals could stop for good, which no probe can find. A debugger stops at each SIGTRAP.

@@ -7,7 +7,7 @@
 #include "base/error.h"
 #include "event/event.h"
 #include "perf/loan.h"
-#include "perf/plan.h"
+#include "perf/ring.h"
 
 // For one thread. `leader` is -1 for a new group. Returns a descriptor, or -1 with errno set. Safe in a
 // signal handler.
@@ -28,17 +28,28 @@ int perf_try(const struct perf_plan *plan, bool *takes_filter);
 // Whether the events, which can be opened, also get onto the PMU together on the calling thread's core.
 bool perf_try_running(const struct perf_plan *plan);
 
-// Opens the plan's events for the calling thread and starts them, to count and not to sample. Returns false
-// if that fails. Call perf_counting_stop() whatever happens.
+// A group that counts, and does not sample.
 struct perf_counting {
     int fds[PERF_MAX_GROUP];
     size_t count;
 };
 
+// Opens it for a thread, not started. Returns 0 or the errno value. Call perf_counting_stop() whatever
+// happens.
+int perf_counting_open(struct perf_counting *counting, const struct perf_plan *plan, pid_t tid);
+// The same for the calling thread, and starts it. Returns false if that fails.
 bool perf_counting_start(struct perf_counting *counting, const struct perf_plan *plan);
 void perf_counting_stop(struct perf_counting *counting);
-// Returns the first event's count.
-uint64_t perf_counting_read(const struct perf_counting *counting, struct counter_times *times);
+// With one system call. Safe in a signal handler.
+static inline bool perf_counting_read(const struct perf_counting *counting, struct perf_reading *reading) {
+    struct {
+        uint64_t count;
+        struct perf_reading reading;
+    } group = {0};
+    bool has_read = syscall(SYS_read, counting->fds[0], &group, sizeof(group)) > 0;
+    *reading = group.reading;
+    return has_read;
+}
 
 // Unless a thread has had an event in the last second, the first to open one waits some milliseconds for the
 // kernel to patch its scheduler. This takes that wait, so that another process has less of it.

@@ -127,9 +127,11 @@ static size_t make_path(struct collector *collector, const struct sample *sample
     return length;
 }
 
-static uint32_t thread_of(struct profile *profile, const struct sample *sample) {
+static uint32_t thread_of(struct namer *namer, const struct sample *sample) {
+    struct profile *profile = namer->profile;
     struct name owner = {sample_parts(sample).owner, sample->owner_length};
-    uint32_t label = owner.length ? profile_label(profile, name_of("owner"), owner, 0) : 0;
+    uint32_t label = sample->label ? namer_label(namer, sample->label) : 0;
+    label = owner.length ? profile_label(profile, name_of("owner"), owner, label) : label;
     return profile_thread(profile, thread_name_of(sample),
                           (struct profile_thread){.tid = sample->tid, .label = label});
 }
@@ -158,8 +160,8 @@ static void add_sample(const void *record, void *context) {
         return;
 
     uint64_t time = time_of(collector, tick->time);
-    struct sighting sighting = {thread_of(profile, sample), time - MIN(time, tick->span), collector->path,
-                                make_path(collector, sample)};
+    struct sighting sighting = {thread_of(&collector->namer, sample), time - MIN(time, tick->span),
+                                collector->path, make_path(collector, sample)};
     if (tick->object.reference) {
         survivors_add(&collector->survivors, (struct survivor){tick->object, place(profile, sighting, sample),
                                                                .time = time, .weight = tick->amount.weight});

@@ -3,8 +3,10 @@
 #include <string.h>
 
 #include "hotspot/class.h"
+#include "sampler/labels.h"
 
 void namer_deinit(struct namer *namer) {
+    vec_deinit(&namer->labels);
     vec_deinit(&namer->addressed);
     index_deinit(&namer->addressed_index);
 }
@@ -29,6 +31,15 @@ static uint32_t addressed_frame(struct namer *namer, uint64_t key, const char *o
 
 uint32_t namer_kernel_frame(struct namer *namer, uint64_t address) {
     return addressed_frame(namer, address, "", FRAME_KERNEL);
+}
+
+uint32_t namer_label(struct namer *namer, uint32_t id) {
+    while (namer->labels.count <= id) {
+        if (!vec_push(&namer->labels, 0))
+            return 0;
+    }
+    uint32_t *known = &namer->labels.items[id];
+    return *known ? *known : (*known = label_in_profile(id, namer->profile));
 }
 
 static uint32_t function_of(struct namer *namer, struct names *names, enum frame_kind kind) {

@@ -18,7 +18,8 @@ struct namer {
     uint32_t markers[MARKER_COUNT];
     VEC(struct addressed_frame) addressed;
     struct index addressed_index;
-    size_t named; // of `addressed`
+    VEC(uint32_t) labels; // the profile's, by the numbers of labels.h; or 0
+    size_t named;         // of `addressed`
 };
 
 void namer_deinit(struct namer *namer);
@@ -26,6 +27,7 @@ void namer_deinit(struct namer *namer);
 // These give 0 when the profile is full.
 uint32_t namer_new_frame(struct namer *namer, uint32_t id);
 uint32_t namer_kernel_frame(struct namer *namer, uint64_t address);
+uint32_t namer_label(struct namer *namer, uint32_t id);
 
 // id is a location's or a marker.
 static inline uint32_t namer_frame(struct namer *namer, uint32_t id) {

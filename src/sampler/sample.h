@@ -10,6 +10,7 @@ struct sample {
     struct tick tick;
     pid_t tid; // 0 for a virtual thread
     uint32_t frame_count;
+    uint32_t label; // of labels.h
     uint16_t name_length, owner_length;
     uint8_t metric;    // the first of its engine's
     bool is_own_stack; // the memory that it touched
@@ -39,7 +40,7 @@ static inline size_t sample_size(const struct sample *head) {
 // A part that has no length may be NULL.
 void sample_pack(struct sample *room, const struct sample *head, const struct sample_parts *parts);
 
-// Says whose sample it is: by the Java name if that is known, and else by the kernel's. names may be NULL.
-// Returns whether it took the kernel's.
+// Says whose sample it is, with that thread's label: by the Java name if that is known, and else by the
+// kernel's. names may be NULL. Returns whether it took the kernel's.
 bool sample_set_thread(struct sample *head, struct sample_parts *parts, pid_t tid,
                        const struct java_thread_names *names, const char *task_name);

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "sampler/labels.h"
+
 static void copy(const void *room, const void *part, size_t size) {
     if (size)
         memcpy((void *)room, part, size);
@@ -22,6 +24,7 @@ bool sample_set_thread(struct sample *head, struct sample_parts *parts, pid_t ti
     const struct thread_name *java = names ? java_thread_name(names) : NULL;
     head->tid = java && names->is_virtual ? 0 : tid;
     head->name_length = java ? java->length : (uint16_t)strlen(task_name);
+    head->label = label_of_thread(label_key(tid, names && names->is_virtual ? names->virtual_id : 0));
     parts->name = java ? java->text : task_name;
     return !java;
 }

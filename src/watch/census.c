@@ -38,6 +38,7 @@ static const struct {
     [CENSUS_FLOCK_THREADS] = {"threads", SET},
     [CENSUS_THREAD_SCOPES] = {"headStackableScopes", "L" SCOPE ";"},
     [CENSUS_THREAD_NAME] = {"name", "Ljava/lang/String;"},
+    [CENSUS_THREAD_ID] = {"tid", "J"},
     [CENSUS_THREAD_BLOCKER] = {"parkBlocker", "Ljava/lang/Object;"},
     [CENSUS_THREAD_STATE] = {"state", "I"},
     [CENSUS_THREAD_CONTINUATION] = {"cont", "Ljdk/internal/vm/Continuation;"},
@@ -71,6 +72,11 @@ jobject census_object(struct census *census, jobject holder, enum census_field f
 jint census_int(struct census *census, jobject holder, enum census_field field) {
     jfieldID id = field_id(census, holder, field);
     return id ? (*census->jni)->GetIntField(census->jni, holder, id) : 0;
+}
+
+jlong census_long(struct census *census, jobject holder, enum census_field field) {
+    jfieldID id = field_id(census, holder, field);
+    return id ? (*census->jni)->GetLongField(census->jni, holder, id) : 0;
 }
 
 // Forgets the holder.

@@ -22,6 +22,7 @@ enum census_field {
     CENSUS_FLOCK_THREADS,
     CENSUS_THREAD_SCOPES,
     CENSUS_THREAD_NAME,
+    CENSUS_THREAD_ID,
     CENSUS_THREAD_BLOCKER,
     CENSUS_THREAD_STATE,
     CENSUS_THREAD_CONTINUATION,
@@ -61,4 +62,5 @@ void census_take(struct census *census);
 
 // These give NULL or 0 for an object that is NULL, and if this JDK has no such field.
 jobject census_object(struct census *census, jobject holder, enum census_field field);
+jlong census_long(struct census *census, jobject holder, enum census_field field);
 jint census_int(struct census *census, jobject holder, enum census_field field);

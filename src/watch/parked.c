@@ -5,6 +5,7 @@
 #include "hotspot/locks.h"
 #include "os/clock.h"
 #include "sampler/capture.h"
+#include "sampler/labels.h"
 #include "watch/census.h"
 #include "watch/pace.h"
 #include "watch/states.h"
@@ -38,6 +39,7 @@ struct parked {
 struct sighted {
     jobject chunk;
     enum marker state;
+    uint64_t id;
     uintptr_t lock_class;
     struct thread_name name, owner;
 };
@@ -133,6 +135,7 @@ static bool write_sample(struct parked *parked, const struct sighted *sighted, u
                                    : sighted->state == MARKER_PARK ? state_of_parked(&locator, trace)
                                                                    : sighted->state},
                           .frame_count = is_empty ? 0 : trace->count,
+                          .label = label_of_thread(label_key(0, sighted->id)),
                           .name_length = sighted->name.length,
                           .owner_length = sighted->owner.length,
                           .metric = engine->metric};
@@ -155,6 +158,7 @@ static bool visit(void *context, jobject thread, uint64_t weight) {
         is_done = !sighted.state || (parked->settings.only_locks && !read_lock(parked, thread, &sighted));
         if (!is_done) {
             read_name(census, thread, &sighted.name);
+            sighted.id = (uint64_t)census_long(census, thread, CENSUS_THREAD_ID);
             sighted.chunk = read_chunks(census, thread);
             pthread_mutex_lock(&parked->mutex);
             is_stopped = parked->is_stopped;

@@ -13,6 +13,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("BUILD", ROOT / "build")).resolve()
 AGENT = Path(os.environ.get("AGENT", BUILD / "libhwagent.so")).resolve()
+JAR = BUILD / "hwagent.jar"
 WORKLOADS = ROOT / "test" / "workloads"
 
 
@@ -64,7 +65,8 @@ class Jdk:
         if not stamp.exists() or stamp.stat().st_mtime < max(source.stat().st_mtime for source in sources):
             folder.mkdir(parents=True, exist_ok=True)
             subprocess.run(
-                [self.home / "bin" / "javac", "-Xlint", "-Werror", "-d", folder, *sources], check=True
+                [self.home / "bin" / "javac", "-Xlint", "-Werror", "-cp", JAR, "-d", folder, *sources],
+                check=True,
             )
             stamp.touch()
         return folder

@@ -10,6 +10,13 @@ from platform import machine
 from .jdk import BUILD
 
 
+def environment():
+    """Maven runs on the system's JDK, which has the system's certificates, not on the one under test."""
+    return {
+        name: value for name, value in os.environ.items() if name != "JAVA_HOME" or not shutil.which("java")
+    }
+
+
 def fetch(coordinates):
     """The jar of GROUP:ARTIFACT:VERSION."""
     folder = BUILD / "jars" / coordinates.replace(":", "_")
@@ -22,13 +29,7 @@ def fetch(coordinates):
             f"-Dartifact={coordinates}",
             f"-DoutputDirectory={folder}",
         ]
-        # Maven runs on the system's JDK, which has the system's certificates, not on the one under test.
-        environment = {
-            name: value
-            for name, value in os.environ.items()
-            if name != "JAVA_HOME" or not shutil.which("java")
-        }
-        result = subprocess.run(command, capture_output=True, text=True, env=environment)
+        result = subprocess.run(command, capture_output=True, text=True, env=environment())
         if result.returncode != 0:
             raise SystemExit(f"Maven cannot fetch {coordinates}:\n{result.stdout}")
     return next(folder.glob("*.jar"))

@@ -79,19 +79,20 @@ public class Waits {
         semaphore.release();
     }
 
-    // The holder tells the contender when it has the lock, and keeps it for a while.
+    // The holder tells the contender when it has the lock, keeps it for a while, and lets it have its turn.
     static void contend(String name, Holder holder, Stopwatch.Part contender) {
-        SynchronousQueue<String> signal = new SynchronousQueue<>();
+        SynchronousQueue<String> held = new SynchronousQueue<>(), done = new SynchronousQueue<>();
         Stopwatch.start(name + "-holder", () -> {
-            for (;; Thread.sleep(2))
+            for (;; done.take())
                 holder.hold(() -> {
-                    signal.put(name);
+                    held.put(name);
                     Thread.sleep(23);
                 });
         });
         Stopwatch.repeat(name, () -> {
-            signal.take();
+            held.take();
             contender.run();
+            done.put(name);
         });
     }
 

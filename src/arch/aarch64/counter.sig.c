@@ -24,3 +24,9 @@ uint64_t arch_read_counter(uint32_t number) {
     }
     return value;
 }
+
+uint64_t arch_read_timestamp(void) {
+    uint64_t ticks;
+    __asm__ volatile("isb; mrs %0, cntvct_el0" : "=r"(ticks));
+    return ticks;
+}

@@ -1,0 +1,89 @@
+// The C API's errors, profiler and labels.
+#include "agent/api.h"
+
+#include <string.h>
+
+#include "agent/agent.h"
+#include "sampler/labels.h"
+
+const char *hwagent_error_message(const hwagent_error *error) {
+    return ((const struct error *)error)->message;
+}
+
+void hwagent_error_free(hwagent_error *error) {
+    error_destroy((struct error *)error);
+}
+
+static void request_init(struct request *request) {
+    *request = (struct request){.lender = -1};
+    channel_init(&request->channel, -1);
+}
+
+static struct error *start(const char *options) {
+    CLEANUP(request_deinit) struct request request;
+    AUTO_TEXT struct text answer = {0};
+    request_init(&request);
+    TRY(options_parse(&request.options, options));
+    if (request.options.action != ACTION_START && request.options.action != ACTION_IDLE)
+        return error_create("a start cannot take the action %s", request.options.action_word);
+    return agent_command(&request, &answer);
+}
+
+// A file's name needs no quotes in a list. `answer` may be NULL.
+static struct error *act(const char *action, const char *file, char **answer) {
+    CLEANUP(request_deinit) struct request request;
+    AUTO_TEXT struct text list = {0};
+    AUTO_TEXT struct text said = {0};
+    request_init(&request);
+    text_format(&list, file ? "%s%cfile=%s%c" : "%s%c", action, 0, file, 0);
+    TRY(options_parse_list(&request.options, &list, false));
+    TRY(agent_command(&request, &said));
+    return answer && !(*answer = strdup(text_string(&said))) ? &error_no_memory : NULL;
+}
+
+hwagent_error *hwagent_start(const char *options) {
+    return api_error(start(options));
+}
+
+hwagent_error *hwagent_pause(void) {
+    return api_error(act("pause", NULL, NULL));
+}
+
+hwagent_error *hwagent_resume(void) {
+    return api_error(act("resume", NULL, NULL));
+}
+
+hwagent_error *hwagent_dump(const char *file) {
+    return api_error(act("dump", file, NULL));
+}
+
+hwagent_error *hwagent_stop(const char *file) {
+    return api_error(act("stop", file, NULL));
+}
+
+hwagent_error *hwagent_status(char **status) {
+    return api_error(act("status", NULL, status));
+}
+
+static void put_label(_Atomic uint64_t *slot, uint32_t label) {
+    uint64_t word = atomic_load_explicit(slot, memory_order_relaxed);
+    atomic_store_explicit(slot, word - label_of_slot(word) + label, memory_order_relaxed);
+}
+
+hwagent_error *hwagent_label_set(const char *key, const char *value, hwagent_label *outer) {
+    _Atomic uint64_t *slot = label_own_slot();
+    uint32_t label;
+    *outer = slot ? label_of_slot(atomic_load_explicit(slot, memory_order_relaxed)) : 0;
+    if (!slot)
+        return api_error(&error_no_memory);
+    struct error *error = label_intern(*outer, name_of(key), name_of(value), &label, &(bool){false});
+    if (!error)
+        put_label(slot, label);
+    return api_error(error);
+}
+
+void hwagent_label_close(hwagent_label outer) {
+    _Atomic uint64_t *slot = label_own_slot();
+    if (slot)
+        put_label(slot, label_of_slot(outer));
+}
