@@ -42,9 +42,10 @@ static void keep_style(const struct arguments *arguments, const struct style *se
 
 static struct error *check_output(const struct arguments *arguments, struct output output) {
     struct stat out, in;
-    if (arguments->verb == VERB_DIFF && output.format == &format_pprof)
+    if (arguments->verb == VERB_DIFF && !output.format->shows_diffs)
         return error_create(
-            "a diff cannot be written as pprof; `go tool pprof -diff_base` takes the two profiles");
+            "a diff cannot be written as %s%s", output.format->word,
+            output.format == &format_pprof ? "; `go tool pprof -diff_base` takes the two profiles" : "");
     if (stat(output.pattern, &out) != 0 || atomic_file_is_direct(output.pattern))
         return NULL;
     for (size_t i = 0; i < arguments->targets.count; i++) {

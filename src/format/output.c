@@ -6,10 +6,12 @@
 
 #include "os/atomic_file.h"
 
-const struct format format_html = {"flamegraph", {".html", ".htm"}, html_write, true, 5};
-const struct format format_collapsed = {"collapsed", {".collapsed", ".folded"}, collapsed_write, false, 25};
-const struct format format_text = {"text", {".txt"}, text_report_write, false, 25};
+const struct format format_html = {"flamegraph", {".html", ".htm"}, html_write, true, 5, true};
+const struct format format_collapsed = {"collapsed", {".collapsed", ".folded"}, collapsed_write, false, 25,
+                                        true};
+const struct format format_text = {"text", {".txt"}, text_report_write, false, 25, true};
 const struct format format_pprof = {"pprof", {".pb.gz", ".pprof"}, pprof_write, true, 10};
+const struct format format_otlp = {"otlp", {".otlp"}, otlp_write, true, 10};
 
 const char *path_ending(const char *path) {
     const char *dot = strrchr(path, '.');
@@ -20,7 +22,7 @@ const char *path_ending(const char *path) {
 
 const struct format *format_of_path(const char *path) {
     static const struct format *const formats[] = {&format_html, &format_collapsed, &format_text,
-                                                   &format_pprof};
+                                                   &format_pprof, &format_otlp};
     for (size_t i = 0; i < ARRAY_SIZE(formats); i++) {
         for (const char *const *ending = formats[i]->endings; *ending; ending++) {
             if (text_same_word(path_ending(path), *ending))

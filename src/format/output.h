@@ -11,9 +11,10 @@ struct format {
     format_writer *write;
     bool holds_every_metric;
     unsigned cost; // about how many nanoseconds a file takes, for each byte of the profile
+    bool shows_diffs;
 };
 
-extern const struct format format_html, format_collapsed, format_text, format_pprof;
+extern const struct format format_html, format_collapsed, format_text, format_pprof, format_otlp;
 
 // From the last dot of the file's name, but all of ".pb.gz"; or empty.
 const char *path_ending(const char *path);

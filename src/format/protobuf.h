@@ -34,6 +34,12 @@ static inline void protobuf_add_number(struct text *out, unsigned field, uint64_
     }
 }
 
+// Both CPUs are little-endian, as the wire is.
+static inline void protobuf_add_fixed(struct text *out, unsigned field, uint64_t number) {
+    protobuf_add_varint(out, field << 3 | WIRE_FIXED64);
+    text_append(out, (const char *)&number, sizeof(number));
+}
+
 static inline void protobuf_add_bytes(struct text *out, unsigned field, const char *bytes, size_t length) {
     protobuf_add_varint(out, field << 3 | WIRE_BYTES);
     protobuf_add_varint(out, length);

@@ -288,6 +288,7 @@ const struct option option_table[] = {
     FORMAT("flamegraph", format_html, "Write HTML, whatever the file's ending"),
     FORMAT("collapsed", format_collapsed, "Write collapsed stacks, whatever the file's ending"),
     FORMAT("pprof", format_pprof, "Write pprof, whatever the file's ending"),
+    FORMAT("otlp", format_otlp, "Write OpenTelemetry profiles, whatever the file's ending"),
     FORMAT("text", format_text, "Write the text report, whatever the file's ending"),
     {"threads", NULL, "Start each stack with its thread", set_flag, AT(style.threads), .letter = 't'},
     FLAG("lines", style.lines, "Add the source line to each Java frame"),

@@ -117,8 +117,8 @@ static struct error *settle_format(const struct options *options, struct output 
     if (options->format && (!output->format || options->outputs.count == 1))
         output->format = options->format;
     if (!output->format)
-        return error_create("file=%s has an unknown ending: use .html, .collapsed, .folded, .txt, .pb.gz or "
-                            ".pprof, or add the option flamegraph, collapsed, text or pprof",
+        return error_create("file=%s has an unknown ending: use .html, .collapsed, .folded, .txt, .pb.gz, "
+                            ".pprof or .otlp, or add the option flamegraph, collapsed, text, pprof or otlp",
                             output->pattern);
     return NULL;
 }
