@@ -99,7 +99,7 @@ test-pmu:
 	@tools/need-packages build test guest
 	$(THEN) run-$@
 test-interop:
-	@tools/need-packages build test measure
+	@tools/need-packages build test lint measure
 	$(THEN) run-$@
 bench accuracy:
 	@tools/need-packages build measure

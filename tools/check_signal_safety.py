@@ -18,7 +18,7 @@ ALLOWED: set[str] = {
     *"clock_gettime fcntl memcmp memcpy memmove memset pthread_sigmask raise strlen".split(),
     *"sigaddset sigemptyset sigismember".split(),
     # Plain system calls.
-    *"ioctl mmap munmap prctl syscall".split(),
+    *"ioctl mmap munmap prctl sched_getcpu syscall".split(),
     # These read the thread's own control block, and take no lock.
     *"__errno_location pthread_getspecific".split(),
     # From the compiler and the linker.

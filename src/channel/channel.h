@@ -51,6 +51,7 @@ enum terms {
     TERM_ENDS_WITH_TOOL = 64, // the recording has no other end
     TERM_SHOWS_PROGRESS = 128,
     TERM_AMONG_MANY = 256, // other JVMs have been given the same files
+    TERM_STREAMS = 512,    // one of the files needs a journal
 };
 
 struct message_head {

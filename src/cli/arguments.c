@@ -33,8 +33,7 @@ const struct own_flag own_flags[] = {
     {"shares", NULL, "In a diff, compare shares of each profile's total, not amounts"},
     {"work", "BEFORE:AFTER",
      "In a diff, scale by the work that each run did, such as its requests: `1200:4800`"},
-    {"output", "FORMAT",
-     "The format, whatever the file's ending: `flamegraph`, `collapsed`, `text`, `pprof` or `otlp`", 'o'},
+    {"output", "FORMAT", "The format, whatever the file's ending: " FORMAT_WORDS, 'o'},
     {"help", NULL, "Print the commands and flags", 'h'},
     {"version", NULL, "Print the version", 'v'},
     {0},
@@ -75,7 +74,7 @@ static struct own_flag find_flag(const char *name, char letter, struct suggestio
 static struct error *add_format(struct arguments *arguments, const char *word) {
     const struct option *option = option_named(text_same_word(word, "html") ? "flamegraph" : word);
     if (!option || !option->format)
-        return error_create("-o %s is no format: give flamegraph, collapsed, text, pprof or otlp", word);
+        return error_create("-o %s is no format: give " FORMAT_WORDS, word);
     list_add(&arguments->list, option->name, NULL);
     return NULL;
 }
@@ -227,8 +226,10 @@ static struct error *take_output(struct arguments *arguments) {
         const char *path = arguments->targets.items[--*count];
         bool is_stream = strcmp(path, "-") == 0;
         list_add(&arguments->list, "file", is_stream ? "/dev/stdout" : path);
-        if (is_stream && !list_has(&arguments->list, "flamegraph") && !list_has(&arguments->list, "text") &&
-            !list_has(&arguments->list, "pprof") && !list_has(&arguments->list, "otlp"))
+        bool has_format = false;
+        for (const struct option *option = option_table; option->name; option++)
+            has_format |= option->format && list_has(&arguments->list, option->name);
+        if (is_stream && !has_format)
             list_add(&arguments->list, "collapsed", NULL);
     }
     if (!list_has(&arguments->list, "memlimit"))

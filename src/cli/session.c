@@ -62,7 +62,8 @@ struct error *session_command(struct session *session, struct command *command) 
     bool shares = starts(arguments) && session->shares_files && !options_have_direct_file(options);
     *command = (struct command){
         .terms = (options->outputs.count || options->format ? TERM_NAMES_FILES : 0) |
-                 (shares ? TERM_SHARES_FILES : 0) | (session->is_among_many ? TERM_AMONG_MANY : 0) |
+                 (shares ? TERM_SHARES_FILES : 0) | (options_have_streamed_file(options) ? TERM_STREAMS : 0) |
+                 (session->is_among_many ? TERM_AMONG_MANY : 0) |
                  (starts(arguments) && (watches || runs || !shares || arguments->kernel) ? TERM_STAYS : 0) |
                  (watches || runs ? TERM_WATCHES : 0) |
                  (watches && !options->timeout ? TERM_ENDS_WITH_TOOL : 0) |
@@ -159,7 +160,7 @@ static void take_profile(struct session *session, struct message *message) {
         session_log(session, LOG_INFO, text_string(&said));
     if (said.bytes.count && occasion > OCCASION_ROTATION)
         show(session, &profile);
-    session->has_checkpoint = error ? session->has_checkpoint : occasion == OCCASION_CHECKPOINT;
+    session->has_checkpoint = error ? session->has_checkpoint : occasion <= OCCASION_CHECKPOINT;
     session->has_written |= !error && occasion >= OCCASION_STOP;
     session->has_failed_to_write |= error && is_answered;
     // Otherwise the agent will say it, with what has become of the recording.

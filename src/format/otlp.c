@@ -292,7 +292,7 @@ static void add_resource(struct writer *writer, const struct style *style, struc
     text_append(&writer->name, process, colon ? (size_t)(colon - process) : 0);
     add_fact(writer, "host.name", text_string(&writer->name), 0);
     text_clear(&writer->name);
-    add_fact(writer, "process.pid", NULL, colon ? strtoull(colon + 1, NULL, 10) : 0);
+    add_fact(writer, "process.pid", NULL, profile_pid(profile));
     add_fact(writer, "process.runtime.version", profile_text(profile, profile->runtime), 0);
     protobuf_add_part(out, RESOURCES_RESOURCE, &writer->entry);
 }

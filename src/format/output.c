@@ -12,6 +12,8 @@ const struct format format_collapsed = {"collapsed", {".collapsed", ".folded"}, 
 const struct format format_text = {"text", {".txt"}, text_report_write, false, 25, true};
 const struct format format_pprof = {"pprof", {".pb.gz", ".pprof"}, pprof_write, true, 10};
 const struct format format_otlp = {"otlp", {".otlp"}, otlp_write, true, 10};
+const struct format format_jfr = {"jfr", {".jfr"}, jfr_write, true, .is_streamed = true};
+const struct format format_perfetto = {"perfetto", {".pftrace"}, perfetto_write, true, .is_streamed = true};
 
 const char *path_ending(const char *path) {
     const char *dot = strrchr(path, '.');
@@ -21,8 +23,9 @@ const char *path_ending(const char *path) {
 }
 
 const struct format *format_of_path(const char *path) {
-    static const struct format *const formats[] = {&format_html, &format_collapsed, &format_text,
-                                                   &format_pprof, &format_otlp};
+    static const struct format *const formats[] = {&format_html,    &format_collapsed, &format_text,
+                                                   &format_pprof,   &format_otlp,      &format_jfr,
+                                                   &format_perfetto};
     for (size_t i = 0; i < ARRAY_SIZE(formats); i++) {
         for (const char *const *ending = formats[i]->endings; *ending; ending++) {
             if (text_same_word(path_ending(path), *ending))
@@ -148,10 +151,20 @@ struct error *output_write(struct output output, const struct profile *profile, 
         AUTO_TEXT struct text path = {0};
         TRY(expand(output.pattern, profile, metric, naming, &path));
         CLEANUP(atomic_file_deinit) struct atomic_file file;
-        TRY(atomic_file_open(&file, text_string(&path)));
+        TRY((output.is_appended ? atomic_file_open_end : atomic_file_open)(&file, text_string(&path)));
         TRY(output.format->write(profile, metric, style, file.stream));
         TRY(atomic_file_commit(&file));
         text_format(written, "%s%s", written->bytes.count ? ", " : "", text_string(&path));
     }
     return NULL;
+}
+
+struct file_identity output_identify(struct output output, const struct profile *profile,
+                                     const struct naming *naming) {
+    AUTO_TEXT struct text path = {0};
+    struct stat status;
+    return !error_dismiss(expand(output.pattern, profile, 0, naming, &path)) &&
+                   stat(text_string(&path), &status) == 0
+               ? (struct file_identity){status.st_dev, status.st_ino}
+               : (struct file_identity){0};
 }

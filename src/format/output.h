@@ -12,9 +12,13 @@ struct format {
     bool holds_every_metric;
     unsigned cost; // about how many nanoseconds a file takes, for each byte of the profile
     bool shows_diffs;
+    bool is_streamed; // a recording appends each part of its journal
 };
 
-extern const struct format format_html, format_collapsed, format_text, format_pprof, format_otlp;
+#define FORMAT_WORDS "flamegraph, collapsed, text, pprof, jfr, otlp or perfetto"
+
+extern const struct format format_html, format_collapsed, format_text, format_pprof, format_otlp, format_jfr,
+    format_perfetto;
 
 // From the last dot of the file's name, but all of ".pb.gz"; or empty.
 const char *path_ending(const char *path);
@@ -26,6 +30,7 @@ struct output {
     const char *pattern; // a path, with %p, %t, %n, %h and %e
     const struct format *format;
     bool is_guessable; // the user did not choose it, so a link by that name is nobody's to follow
+    bool is_appended;
 };
 
 // What tells apart the files of a series, if their pattern does not.
@@ -55,3 +60,7 @@ MUST_USE struct error *output_check(struct output output, const struct profile *
 MUST_USE struct error *output_write(struct output output, const struct profile *profile,
                                     const struct style *style, const struct naming *naming,
                                     struct text *written);
+
+// Of the file that is there now.
+struct file_identity output_identify(struct output output, const struct profile *profile,
+                                     const struct naming *naming);

@@ -16,6 +16,7 @@ struct style {
     uint64_t min_width; // millionths of the whole
     struct patterns include, exclude;
     struct diff diff;
+    bool has_more_parts; // of a file that is streamed
 };
 
 // How many of a profile's metrics are shown, one by one or as pairs.

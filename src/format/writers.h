@@ -9,7 +9,8 @@
 typedef struct error *format_writer(const struct profile *profile, size_t metric, const struct style *style,
                                     FILE *out);
 
-format_writer collapsed_write, text_report_write, html_write, pprof_write, otlp_write;
+format_writer collapsed_write, text_report_write, html_write, pprof_write, otlp_write, jfr_write,
+    perfetto_write;
 
 // Appends a short table of the frames with the most self weight, or in a diff the most change in it.
 MUST_USE struct error *text_report_hottest(const struct profile *profile, size_t metric,

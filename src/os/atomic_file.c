@@ -84,12 +84,16 @@ bool atomic_file_is_direct(const char *path) {
     return !error_dismiss(inspect(path, &target, &found)) && found.is_direct;
 }
 
-struct error *atomic_file_open(struct atomic_file *file, const char *path) {
+static struct error *open_stream(struct atomic_file *file, const char *path, bool at_end) {
     *file = (struct atomic_file){.path = path};
     struct occupant found;
     TRY(inspect(path, &file->target, &found));
     const char *target = text_string(&file->target);
-    int fd = found.is_direct
+    at_end &= found.exists && !found.is_direct;
+    if (at_end && found.status.st_uid != geteuid())
+        return cannot_write(path, EPERM);
+    file->kept = at_end ? found.status.st_size : 0;
+    int fd = found.is_direct || at_end
                  ? open(target, O_WRONLY | O_APPEND | O_CLOEXEC | (is_descriptor(target) ? 0 : O_NOFOLLOW))
                  : create_temporary(file, found.exists ? &found.status : NULL);
     if (fd < 0)
@@ -103,6 +107,14 @@ struct error *atomic_file_open(struct atomic_file *file, const char *path) {
     if (file->buffer)
         setvbuf(file->stream, file->buffer, _IOFBF, BUFFER_SIZE);
     return NULL;
+}
+
+struct error *atomic_file_open(struct atomic_file *file, const char *path) {
+    return open_stream(file, path, false);
+}
+
+struct error *atomic_file_open_end(struct atomic_file *file, const char *path) {
+    return open_stream(file, path, true);
 }
 
 struct error *atomic_file_check(const char *path) {
@@ -123,6 +135,7 @@ struct error *atomic_file_commit(struct atomic_file *file) {
     if (code)
         return cannot_write(file->path, code);
     text_clear(&file->temporary);
+    file->kept = 0;
     return NULL;
 }
 
@@ -131,6 +144,10 @@ void atomic_file_deinit(struct atomic_file *file) {
         fclose(file->stream);
     if (file->temporary.bytes.count)
         unlink(text_string(&file->temporary));
+    AUTO_CLOSE int added_to =
+        file->kept ? open(text_string(&file->target), O_WRONLY | O_NOFOLLOW | O_CLOEXEC) : -1;
+    int cut = added_to >= 0 ? ftruncate(added_to, file->kept) : 0;
+    (void)cut; // the write's own failure has been reported
     text_deinit(&file->target);
     text_deinit(&file->temporary);
     free(file->buffer);

@@ -13,6 +13,7 @@ struct atomic_file {
     struct text target;
     struct text temporary; // empty when writing directly
     char *buffer;
+    off_t kept; // the size to go back to if an addition is not committed, or 0
 };
 
 // Whether atomic_file_open() can be expected to work. Leaves nothing behind.
@@ -23,6 +24,9 @@ bool atomic_file_is_direct(const char *path);
 
 // path must outlive the file. Call atomic_file_deinit() whatever happens.
 MUST_USE struct error *atomic_file_open(struct atomic_file *file, const char *path);
+// The same, but adds to the end of a file of our own. If the process is killed meanwhile, a part of that
+// stays.
+MUST_USE struct error *atomic_file_open_end(struct atomic_file *file, const char *path);
 // Reports any write to the stream that failed.
 MUST_USE struct error *atomic_file_commit(struct atomic_file *file);
 // Drops what was not committed.

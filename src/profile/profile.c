@@ -145,6 +145,7 @@ struct error *profile_init(struct profile *profile, size_t metric_count, size_t 
 struct error *profile_copy(const struct profile *profile, struct profile *copy) {
     *copy = (struct profile){0};
     memcpy(copy->metrics, profile->metrics, sizeof(*copy) - offsetof(struct profile, metrics));
+    copy->keeps_journal = false;
     bool copied = COPY(strings.bytes) && COPY(strings.ends) && COPY(functions) && COPY(frames) &&
                   COPY(labels) && COPY(threads) && COPY(rows) && COPY(amounts) && COPY(unnamed) &&
                   COPY(tree.cells);
@@ -160,6 +161,7 @@ void profile_deinit(struct profile *profile) {
     vec_deinit(&profile->rows);
     vec_deinit(&profile->amounts);
     vec_deinit(&profile->unnamed);
+    vec_deinit(&profile->journal);
     index_deinit(&profile->function_index);
     index_deinit(&profile->frame_index);
     index_deinit(&profile->label_index);

@@ -64,6 +64,15 @@ struct row {
     uint32_t slice;
 };
 
+// A sample by itself, for the formats that have each one's time.
+struct occurrence {
+    uint64_t time, span; // as for profile_spread()
+    struct amount amount;
+    uint32_t node, thread;
+    uint16_t cpu; // plus one, or 0
+    uint8_t metric;
+};
+
 enum {
     MAX_SLICES = 256,
     MAX_LABELS = 64,         // on one sample
@@ -89,6 +98,15 @@ struct kernel_function {
 // The marker below a wall-clock sample of a thread that was on a CPU. Both leave self time to their callers.
 #define RUNNING_NAME "running"
 
+// Tells a file from one that has taken its name. All zero if there is none.
+struct file_identity {
+    uint64_t device, inode;
+};
+
+enum {
+    MAX_STREAMED = 4 // files of a recording
+};
+
 struct profile {
     struct strings strings;
     VEC(struct function) functions;
@@ -98,6 +116,7 @@ struct profile {
     VEC(struct row) rows;
     VEC(struct amount) amounts; // row by row, metric_count in each
     VEC(struct kernel_function) unnamed;
+    VEC(struct occurrence) journal; // of the samples since it was last taken, if one is kept
     struct index function_index, frame_index, label_index, thread_index;
     struct index row_index; // has the latest row of each stack and thread
     struct tree tree;
@@ -108,6 +127,9 @@ struct profile {
     // From here on there are no pointers.
     struct metric metrics[MAX_METRICS];
     size_t metric_count;
+    uint64_t keeps_journal;
+    struct file_identity
+        streamed[MAX_STREAMED];          // files that have all its samples already, each with its own time
     uint64_t duration, process_cpu_time; // nanoseconds, while sampling
     char clock[16];                      // that the next two are on, in nanoseconds
     uint64_t first_sample, last_sample;
@@ -119,7 +141,8 @@ struct profile {
 MUST_USE struct error *profile_init(struct profile *profile, size_t metric_count, size_t memory_limit);
 void profile_deinit(struct profile *profile);
 
-// The copy can be read and can take strings, but no stacks. Call profile_deinit() on it whatever happens.
+// The copy can be read and can take strings, but no stacks. It has no journal. Call profile_deinit() on it
+// whatever happens.
 MUST_USE struct error *profile_copy(const struct profile *profile, struct profile *copy);
 
 size_t profile_bytes(const struct profile *profile);
@@ -154,6 +177,7 @@ struct sighting {
     uint64_t time;  // since the timeline began
     uint32_t *path; // frames, root first, with room for one more. It may hold zeros, and may be changed
     size_t length;
+    uint16_t cpu; // plus one, or 0
 };
 
 // Finds or makes the row, which lasts until the next call. Returns false if the path did not fit: then it is
@@ -161,13 +185,16 @@ struct sighting {
 bool profile_place(struct profile *profile, struct sighting sighting, size_t *row);
 // The amount has at least one sample.
 void profile_count(struct profile *profile, size_t row, size_t metric, struct amount amount);
-// Both, for `count` metrics in a row.
+// Both, and profile_note(), for `count` metrics in a row.
 void profile_add(struct profile *profile, struct sighting sighting, size_t first_metric,
                  const struct amount *amounts, size_t count);
 
 // Counts for the stack and thread of a row that there has been, evenly over the `span` that ends at `time`.
 void profile_spread(struct profile *profile, struct row row, uint64_t time, uint64_t span, size_t metric,
                     struct amount amount);
+// Adds to the journal, if one is kept. Beyond an eighth of the memory limit, samples only add up there as
+// [lost].
+void profile_note(struct profile *profile, struct occurrence occurrence);
 // Takes back all that has been counted for a metric.
 void profile_clear_metric(struct profile *profile, size_t metric);
 
@@ -178,6 +205,12 @@ void profile_coarsen(struct profile *profile);
 
 static inline const char *profile_text(const struct profile *profile, uint32_t string) {
     return strings_text(&profile->strings, string);
+}
+
+// 0 if it is not known, or if there are several.
+static inline uint32_t profile_pid(const struct profile *profile) {
+    const char *colon = __builtin_strrchr(profile_text(profile, profile->process), ':');
+    return colon ? (uint32_t)strtoul(colon + 1, NULL, 10) : 0;
 }
 
 static inline struct amount *profile_amount(const struct profile *profile, size_t row, size_t metric) {

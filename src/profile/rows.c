@@ -129,6 +129,10 @@ void profile_add(struct profile *profile, struct sighting sighting, size_t first
         profile->metrics[first_metric + i].over_limit += is_whole ? 0 : amounts[i].samples;
         profile_count(profile, row, first_metric + i, amounts[i]);
     }
+    struct row place = profile->rows.items[row];
+    for (size_t i = 0; UNLIKELY(profile->keeps_journal) && i < count; i++)
+        profile_note(profile, (struct occurrence){sighting.time, 0, amounts[i], place.node, place.thread,
+                                                  sighting.cpu, (uint8_t)(first_metric + i)});
 }
 
 void profile_spread(struct profile *profile, struct row row, uint64_t time, uint64_t span, size_t metric,
@@ -150,4 +154,24 @@ void profile_spread(struct profile *profile, struct row row, uint64_t time, uint
         amount = (struct amount){amount.samples - part.samples, amount.weight - part.weight};
         begin += part.samples * step;
     }
+}
+
+void profile_note(struct profile *profile, struct occurrence occurrence) {
+    if (!profile->keeps_journal)
+        return;
+    if (vec_bytes(&profile->journal) >= profile->memory_limit / 8) {
+        size_t row;
+        profile_place(profile, (struct sighting){0, occurrence.time, (uint32_t[2]){profile->lost_frame}, 1},
+                      &row);
+        occurrence = (struct occurrence){occurrence.time, 0, occurrence.amount, profile->rows.items[row].node,
+                                         .metric = occurrence.metric};
+        struct occurrence *end = profile->journal.items + profile->journal.count;
+        for (struct occurrence *lost = end - MIN(profile->journal.count, MAX_METRICS); lost < end; lost++) {
+            if (lost->node == occurrence.node && lost->metric == occurrence.metric) {
+                amount_add(&lost->amount, occurrence.amount);
+                return;
+            }
+        }
+    }
+    (void)vec_push(&profile->journal, occurrence);
 }

@@ -20,6 +20,7 @@ void transfer_describe(const struct profile *profile, struct transfer *transfer)
                                       PART(profile->amounts),
                                       PART(profile->unnamed),
                                       PART(profile->labels),
+                                      PART(profile->journal),
                                   }};
     for (size_t i = 0; i < TRANSFER_ARRAYS; i++)
         transfer->sizes[i] = transfer->parts[2 + i].iov_len;
@@ -141,6 +142,12 @@ static bool check_stacks(const struct profile *profile) {
             profile->rows.items[i].slice >= MAX_SLICES)
             return false;
     }
+    for (size_t i = 0; i < profile->journal.count; i++) {
+        const struct occurrence *occurrence = &profile->journal.items[i];
+        if (!is_node(tree, occurrence->node) || occurrence->thread >= profile->threads.count ||
+            occurrence->metric >= profile->metric_count)
+            return false;
+    }
     return profile->amounts.count == profile->rows.count * profile->metric_count;
 }
 
@@ -160,6 +167,7 @@ struct error *transfer_read(const char *bytes, size_t size, struct profile *prof
                     TAKE(profile->threads, sizes[3]) && TAKE(profile->tree.cells, sizes[4]) &&
                     TAKE(profile->rows, sizes[5]) && TAKE(profile->amounts, sizes[6]) &&
                     TAKE(profile->unnamed, sizes[7]) && TAKE(profile->labels, sizes[8]) &&
-                    check_threads(&reader) && check_names(&reader) && check_stacks(profile);
+                    TAKE(profile->journal, sizes[9]) && check_threads(&reader) && check_names(&reader) &&
+                    check_stacks(profile);
     return is_sound ? NULL : error_create("the profile that the agent sent is malformed, or memory is short");
 }

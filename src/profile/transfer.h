@@ -7,7 +7,7 @@
 #include "profile/profile.h"
 
 enum {
-    TRANSFER_ARRAYS = 9,
+    TRANSFER_ARRAYS = 10,
     TRANSFER_FACTS = sizeof(struct profile) - offsetof(struct profile, metrics),
 };
 

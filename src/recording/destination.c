@@ -79,6 +79,58 @@ static struct error *name_kernel(struct destination *destination, struct profile
     return NULL;
 }
 
+static void settle_stream_names(struct destination *destination) {
+    if (!destination->streams.has_begun)
+        destination->streams.naming = destination->naming;
+}
+
+void destination_follow(struct destination *destination, const struct profile *profile,
+                        enum occasion occasion) {
+    settle_stream_names(destination);
+    destination->streams.has_begun |= profile->keeps_journal;
+    if (occasion == OCCASION_ROTATION)
+        destination->streams = (__typeof__(destination->streams)){0};
+}
+
+static bool is_same_file(struct file_identity a, struct file_identity b) {
+    return a.inode && a.inode == b.inode && a.device == b.device;
+}
+
+static struct error *write_whole(struct output output, const struct naming *naming,
+                                 const struct profile *profile, const struct style *style,
+                                 struct text *written) {
+    struct profile rows = *profile; // only to be read
+    rows.keeps_journal = rows.journal.count = 0;
+    struct file_identity file =
+        output.format->is_streamed ? output_identify(output, profile, naming) : (struct file_identity){0};
+    for (size_t i = 0; i < MAX_STREAMED; i++) {
+        if (is_same_file(file, profile->streamed[i])) {
+            text_format(written, "%s%s", written->bytes.count ? ", " : "", output.pattern);
+            return NULL;
+        }
+    }
+    return output_write(output, &rows, style, naming, written);
+}
+
+static struct error *write_part(struct destination *destination, size_t number, struct output output,
+                                const struct profile *profile, struct style style, enum occasion occasion,
+                                struct text *written) {
+    const struct naming *naming = &destination->streams.naming;
+    struct file_identity *file = &destination->streams.files[number];
+    bool *is_whole = &destination->streams.is_whole[number];
+    *is_whole |= file->inode && !is_same_file(*file, output_identify(output, profile, naming));
+    if (!*is_whole) {
+        output.is_appended = destination->streams.has_begun;
+        style.has_more_parts = occasion <= OCCASION_CHECKPOINT || occasion == OCCASION_DUMP;
+        struct error *error = output_write(output, profile, &style, naming, written);
+        *is_whole = error;
+        *file = error ? (struct file_identity){0} : output_identify(output, profile, naming);
+        return error;
+    }
+    *file = (struct file_identity){0};
+    return occasion == OCCASION_PART ? NULL : write_whole(output, naming, profile, &style, written);
+}
+
 static struct error *write_all(struct destination *destination, const struct profile *profile,
                                const struct style *style, enum occasion occasion, struct text *written) {
     const struct options *options = destination->options;
@@ -86,11 +138,17 @@ static struct error *write_all(struct destination *destination, const struct pro
     if (options->outputs.count == 0)
         TRY(destination_default(destination, profile, &output));
     struct error *first_error = NULL;
-    for (size_t i = 0; i < MAX(options->outputs.count, 1); i++) {
+    settle_stream_names(destination);
+    for (size_t i = 0, streamed = 0; i < MAX(options->outputs.count, 1); i++) {
         output = options->outputs.count ? options->outputs.items[i] : output;
-        if (occasion == OCCASION_CHECKPOINT && atomic_file_is_direct(output.pattern))
+        bool is_direct = atomic_file_is_direct(output.pattern),
+             is_streamed = output.format->is_streamed && profile->keeps_journal && !is_direct &&
+                           streamed < MAX_STREAMED;
+        if (!is_streamed && (occasion == OCCASION_PART || (occasion == OCCASION_CHECKPOINT && is_direct)))
             continue;
-        struct error *error = output_write(output, profile, style, &destination->naming, written);
+        struct error *error =
+            is_streamed ? write_part(destination, streamed++, output, profile, *style, occasion, written)
+                        : write_whole(output, &destination->naming, profile, style, written);
         if (first_error && error)
             first_error = error_extend(first_error, "; %s", error->message);
         else if (error)
@@ -113,9 +171,10 @@ struct error *destination_write(struct destination *destination, struct profile 
     AUTO_TEXT struct text written = {0};
     TRY(name_kernel(destination, profile, occasion));
     struct error *error = write_all(destination, profile, style, occasion, &written);
+    destination_follow(destination, profile, error ? OCCASION_PART : occasion);
     if (error && occasion == OCCASION_EXIT)
         log_error(rescue(destination, profile, style, &written));
-    if (written.bytes.count && occasion != OCCASION_CHECKPOINT) {
+    if (written.bytes.count && occasion > OCCASION_CHECKPOINT) {
         text_format(said, "wrote %s", text_string(&written));
         quality_summarise(profile, said);
     }

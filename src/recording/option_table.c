@@ -289,6 +289,8 @@ const struct option option_table[] = {
     FORMAT("collapsed", format_collapsed, "Write collapsed stacks, whatever the file's ending"),
     FORMAT("pprof", format_pprof, "Write pprof, whatever the file's ending"),
     FORMAT("otlp", format_otlp, "Write OpenTelemetry profiles, whatever the file's ending"),
+    FORMAT("jfr", format_jfr, "Write JFR, whatever the file's ending"),
+    FORMAT("perfetto", format_perfetto, "Write a Perfetto trace, whatever the file's ending"),
     FORMAT("text", format_text, "Write the text report, whatever the file's ending"),
     {"threads", NULL, "Start each stack with its thread", set_flag, AT(style.threads), .letter = 't'},
     FLAG("lines", style.lines, "Add the source line to each Java frame"),

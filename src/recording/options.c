@@ -118,7 +118,7 @@ static struct error *settle_format(const struct options *options, struct output 
         output->format = options->format;
     if (!output->format)
         return error_create("file=%s has an unknown ending: use .html, .collapsed, .folded, .txt, .pb.gz, "
-                            ".pprof or .otlp, or add the option flamegraph, collapsed, text, pprof or otlp",
+                            ".pprof, .jfr, .otlp or .pftrace, or add the option " FORMAT_WORDS,
                             output->pattern);
     return NULL;
 }
@@ -283,4 +283,11 @@ bool options_have_direct_file(const struct options *options) {
             return true;
     }
     return false;
+}
+
+bool options_have_streamed_file(const struct options *options) {
+    bool has = !options->outputs.count && options->format && options->format->is_streamed;
+    for (size_t i = 0; i < options->outputs.count; i++)
+        has |= options->outputs.items[i].format->is_streamed;
+    return has;
 }

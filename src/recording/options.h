@@ -68,6 +68,8 @@ static inline enum series options_series(const struct options *options) {
 // Whether any file is a pipe, a device or an open descriptor.
 bool options_have_direct_file(const struct options *options);
 
+bool options_have_streamed_file(const struct options *options);
+
 // The first comma that is not among a PMU's terms, or the end.
 const char *options_end_of_event(const char *value);
 

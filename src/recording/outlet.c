@@ -40,6 +40,7 @@ static bool send_to_tool(struct outlet *outlet, const struct profile *profile, e
             *error = error_create("%s", text_string(&receipt.body));
         else if (receipt.body.bytes.count && log_diversion() != &channel->sink)
             log_info("%s", text_string(&receipt.body));
+        destination_follow(&outlet->files, profile, *error ? OCCASION_PART : occasion);
         return true;
     }
 }
@@ -58,9 +59,11 @@ struct error *outlet_write(struct outlet *outlet, struct profile *profile, const
         if (said.bytes.count)
             log_info("%s", text_string(&said));
     }
+    if (profile->keeps_journal)
+        vec_deinit(&profile->journal);
     // In a series, what a dump holds will be in the next file again.
     outlet->is_named =
-        error || occasion == OCCASION_CHECKPOINT || (occasion == OCCASION_DUMP && naming->series);
+        error || occasion <= OCCASION_CHECKPOINT || (occasion == OCCASION_DUMP && naming->series);
     outlet->has_checkpoint = error ? outlet->has_checkpoint : outlet->is_named;
     naming->sequence += !outlet->is_named;
     return error;

@@ -102,6 +102,8 @@ static struct error *write_for(struct recorder *recorder, struct request *reques
     outlet_init(&outlet, &request->options, channel_is_open(&request->channel) ? &request->channel : NULL,
                 request->terms);
     outlet.files.naming.sequence = recording->other_writes++;
+    if (recording->streams)
+        log_error(recording_write(recording, &recording->outlet, own_style, OCCASION_PART));
     TRY(recording_write(recording, &outlet, style, occasion));
     // A checkpoint must not be left to pass for the whole, nor a watcher with nothing.
     if (occasion == OCCASION_STOP && (recording->outlet.has_checkpoint || recorder->terms & TERM_WATCHES))

@@ -18,6 +18,7 @@ enum recorder_state {
 struct schedule {
     uint64_t start, stop, rotation, checkpoint;
     struct checkpoint_budget budget;
+    uint64_t journal, part, part_period; // when to look at the journal's size, and when to write it anyway
     uint64_t saved_samples;
     bool has_complained; // of a checkpoint
 };

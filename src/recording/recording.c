@@ -74,6 +74,7 @@ static struct error *begin_profile(const struct recording *recording, struct pro
     const char *command = vm_java_command(recording->java->vm), *release = recording->java->vm->release;
     TRY(profile_init(profile, recording->metric_count, recording->options.memory_limit));
     memcpy(profile->metrics, recording->metrics, sizeof(profile->metrics));
+    profile->keeps_journal = recording->streams;
     METRIC_SET(profile->clock, recording->options.clock_name);
     char process[HOST_NAME_MAX + 16] = "";
     gethostname(process, HOST_NAME_MAX);
@@ -122,6 +123,7 @@ struct error *recording_create(struct java *java, struct options *options, struc
     recording->options = *options;
     *options = (struct options){0};
     recording->options.engine.java = java;
+    recording->streams = terms.terms & TERM_STREAMS || options_have_streamed_file(&recording->options);
     outlet_init(&recording->outlet, &recording->options, terms.channel, terms.terms);
     struct error *error = init(recording, terms);
     if (recording->sampler)
@@ -172,13 +174,27 @@ struct error *recording_take(struct recording *recording, struct profile *taken)
     return error;
 }
 
+// The journal is only for the recording's own files. Another write must leave those alone, whatever it calls
+// them.
+static struct error *write_to(struct recording *recording, struct outlet *outlet, struct profile *profile,
+                              const struct style *style, enum occasion occasion) {
+    if (outlet == &recording->outlet)
+        return outlet_write(outlet, profile, style, occasion);
+    profile->keeps_journal = false;
+    memcpy(profile->streamed, recording->outlet.files.streams.files, sizeof(profile->streamed));
+    struct error *error = outlet_write(outlet, profile, style, occasion);
+    memset(profile->streamed, 0, sizeof(profile->streamed));
+    profile->keeps_journal = recording->streams;
+    return error;
+}
+
 static struct error *write_unwritten(struct recording *recording, struct outlet *outlet,
                                      const struct style *style, enum occasion occasion) {
     if (!recording->unwritten.metric_count)
         return NULL;
     outlet->files.naming.series = recording->outlet.files.naming.series;
-    TRY(outlet_write(outlet, &recording->unwritten, style,
-                     occasion == OCCASION_EXIT ? occasion : OCCASION_ROTATION));
+    TRY(write_to(recording, outlet, &recording->unwritten, style,
+                 occasion == OCCASION_EXIT ? occasion : OCCASION_ROTATION));
     clear(&recording->unwritten);
     return NULL;
 }
@@ -187,9 +203,9 @@ static struct error *write_unwritten(struct recording *recording, struct outlet 
 static struct error *write_current(struct recording *recording, struct outlet *outlet,
                                    const struct style *style, enum occasion occasion) {
     CLEANUP(profile_deinit) struct profile copy = {0};
-    TRY(recording->is_sampling ? sampler_copy(recording->sampler, &copy)
+    TRY(recording->is_sampling ? sampler_copy(recording->sampler, outlet == &recording->outlet, &copy)
                                : sampler_update(recording->sampler));
-    return outlet_write(outlet, recording->is_sampling ? &copy : &recording->profile, style, occasion);
+    return write_to(recording, outlet, recording->is_sampling ? &copy : &recording->profile, style, occasion);
 }
 
 static bool tracks_objects(const struct recording *recording) {
@@ -224,7 +240,7 @@ struct error *recording_write(struct recording *recording, struct outlet *outlet
 static void note_progress(const struct profile *profile, void *context) {
     struct progress *progress = context;
     *progress = (struct progress){profile_samples(profile), profile->duration, profile_bytes(profile),
-                                  progress->summary};
+                                  vec_bytes(&profile->journal), progress->summary};
     if (progress->summary)
         quality_summarise(profile, progress->summary);
 }

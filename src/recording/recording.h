@@ -14,7 +14,7 @@ struct recording {
     struct profile profile;
     struct profile unwritten; // the part of a loop before, until it has been written; or all zero
     struct sampler *sampler;
-    bool is_sampling;
+    bool is_sampling, streams;
     struct outlet outlet;
     unsigned other_writes; // to files that a later command named
 };
@@ -44,7 +44,7 @@ MUST_USE struct error *recording_write(struct recording *recording, struct outle
 
 struct progress {
     uint64_t samples, duration;
-    size_t bytes;
+    size_t bytes, journal_bytes;
     struct text *summary; // appended to, unless NULL
 };
 

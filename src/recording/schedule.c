@@ -6,6 +6,9 @@
 #include "os/clock.h"
 #include "profile/quality.h"
 
+#define JOURNAL_PERIOD NS_PER_S
+#define LONGEST_PART (30 * NS_PER_S)
+
 static uint64_t after(uint64_t now, uint64_t period) {
     return period ? now + period : 0;
 }
@@ -20,12 +23,15 @@ static struct error *start_sampling(struct recorder *recorder) {
     TRY(recording_resume(recording));
     uint64_t now = clock_now(CLOCK_MONOTONIC);
     recorder->state = RECORDER_RUNNING;
-    recorder->schedule = (struct schedule){
-        0,
-        after(now, options->timeout),
-        after(now, options->loop),
-        after(now, options->checkpoint),
-        {now, destination_cost_per_byte(&recording->outlet.files, recording->metric_count)}};
+    recorder->schedule =
+        (struct schedule){0,
+                          after(now, options->timeout),
+                          after(now, options->loop),
+                          after(now, options->checkpoint),
+                          {now, destination_cost_per_byte(&recording->outlet.files, recording->metric_count)},
+                          after(now, recording->streams ? JOURNAL_PERIOD : 0),
+                          now + JOURNAL_PERIOD,
+                          JOURNAL_PERIOD};
     return NULL;
 }
 
@@ -41,7 +47,8 @@ struct error *schedule_begin(struct recorder *recorder) {
 }
 
 bool schedule_needs_keeper(const struct schedule *schedule) {
-    return schedule->start || schedule->stop || schedule->rotation || schedule->checkpoint;
+    return schedule->start || schedule->stop || schedule->rotation || schedule->checkpoint ||
+           schedule->journal;
 }
 
 // The JVM may make this wait for a safepoint, and the process may be ending meanwhile.
@@ -114,6 +121,23 @@ static void make_checkpoint(struct recorder *recorder) {
         error_destroy(error);
 }
 
+// Each part repeats its stacks, so they come ever more rarely, unless the journal is filling up.
+static void tend_journal(struct recorder *recorder) {
+    enum {
+        SHARE_OF_LIMIT = 32
+    };
+    struct schedule *schedule = &recorder->schedule;
+    struct recording *recording = recorder->recording;
+    size_t bytes = recording_progress(recording, NULL).journal_bytes;
+    if (bytes && (is_due(schedule->part) || bytes > recording->options.memory_limit / SHARE_OF_LIMIT)) {
+        struct error *error = write_own(recording, OCCASION_PART);
+        log_error(error ? error_extend(error, "; the recording goes on") : NULL);
+        schedule->part_period = MIN(2 * schedule->part_period, LONGEST_PART);
+        schedule->part = schedule->journal + schedule->part_period;
+    }
+    schedule->journal = clock_now(CLOCK_MONOTONIC) + JOURNAL_PERIOD;
+}
+
 static bool must_stop(const struct recorder *recorder, const struct keeper *keeper) {
     bool is_abandoned = (recorder->terms & TERM_ENDS_WITH_TOOL) && !channel_is_open(&keeper->channel);
     return is_abandoned || keeper->channel.was_asked_to_stop || is_due(recorder->schedule.stop);
@@ -151,10 +175,13 @@ uint64_t schedule_tend(struct keeper *keeper, void *context) {
         rotate(recorder);
     else if (is_due(schedule->checkpoint))
         make_checkpoint(recorder);
+    else if (is_due(schedule->journal))
+        tend_journal(recorder);
     tell_progress(recorder, &keeper->channel);
     if (must_stop(recorder, keeper))
         return 0;
-    const uint64_t times[] = {schedule->start, schedule->stop, schedule->rotation, schedule->checkpoint};
+    const uint64_t times[] = {schedule->start, schedule->stop, schedule->rotation, schedule->checkpoint,
+                              schedule->journal};
     uint64_t next = clock_now(CLOCK_MONOTONIC) + 3600 * NS_PER_S;
     for (size_t i = 0; i < ARRAY_SIZE(times); i++)
         next = times[i] ? MIN(next, times[i]) : next;

@@ -1,6 +1,8 @@
 // The signal handler's side of sampling: from a signal to records in the ring.
 #pragma once
 
+#include <sched.h>
+
 #include "os/signals.h"
 #include "os/task.h"
 #include "sampler/ring.h"
@@ -13,6 +15,7 @@ struct capture {
     struct unwinder unwinder;
     struct ring ring;
     size_t stream_count;
+    bool notes_cpu;
     uint32_t depth;
     clockid_t clock;
     _Atomic uint64_t engines_cpu_time; // that their own threads have used
@@ -41,6 +44,11 @@ struct captured_thread {
 
 // Returns false if the ring is full; the sample is then counted as lost.
 bool capture_write(struct capture *capture, const struct sample *head, const struct sample_parts *parts);
+
+// Of the calling thread, as a sample has it. On aarch64 with an old C library, that takes a system call.
+static inline uint16_t capture_cpu(const struct capture *capture) {
+    return capture->notes_cpu ? (uint16_t)(sched_getcpu() + 1) : 0;
+}
 
 // For an engine's own thread, which has used that much CPU time, and may have had to hold back.
 static inline void capture_note_work(struct capture *capture, const struct engine *engine, uint64_t cpu_time,

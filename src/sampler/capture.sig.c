@@ -41,6 +41,7 @@ static bool is_own_stack(const struct captured_thread *state, uintptr_t address)
 static void write_sample(struct thread *thread, size_t stream, const struct tick *tick) {
     struct captured_thread *state = thread->state;
     struct sample head = {*tick, .frame_count = tick->amount.samples ? state->trace.count : 0,
+                          .cpu = tick->is_lost ? 0 : capture_cpu(state->capture),
                           .metric = state->streams[stream].engine->metric,
                           .is_own_stack = tick->has_access && is_own_stack(state, tick->access.address)};
     struct sample_parts parts = {state->words->values, state->words->kernel, state->trace.frames};

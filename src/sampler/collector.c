@@ -161,13 +161,15 @@ static void add_sample(const void *record, void *context) {
 
     uint64_t time = time_of(collector, tick->time);
     struct sighting sighting = {thread_of(&collector->namer, sample), time - MIN(time, tick->span),
-                                collector->path, make_path(collector, sample)};
+                                collector->path, make_path(collector, sample), sample->cpu};
     if (tick->object.reference) {
         survivors_add(&collector->survivors, (struct survivor){tick->object, place(profile, sighting, sample),
                                                                .time = time, .weight = tick->amount.weight});
     } else if (tick->span) {
-        profile_spread(profile, place(profile, sighting, sample), time, tick->span, sample->metric,
-                       tick->amount);
+        struct row row = place(profile, sighting, sample);
+        profile_spread(profile, row, time, tick->span, sample->metric, tick->amount);
+        profile_note(profile, (struct occurrence){time, tick->span, tick->amount, row.node, row.thread,
+                                                  .metric = sample->metric});
     } else {
         struct amount amounts[PERF_MAX_GROUP + 1];
         for (size_t i = 0; i <= tick->value_count; i++)

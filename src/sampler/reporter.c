@@ -32,6 +32,7 @@ struct reporter *reporter_begin(const struct hotspot *vm) {
     if (state->reporter->java_thread != java_thread)
         prctl(PR_GET_NAME, state->reporter->task_name);
     state->reporter->java_thread = java_thread;
+    state->reporter->cpu = capture_cpu(state->capture);
     return state->reporter;
 }
 
@@ -67,7 +68,8 @@ bool reporter_write(struct reporter *reporter, const struct engine *engine, stru
     tick.leaf = tick.is_lost ? 0 : locate_class(&locator, class);
     tick.time = clock_now(capture->clock);
     struct sample head = {tick, .frame_count = reporter->trace.count,
-                          .owner_length = owner ? owner->length : 0, .metric = engine->metric};
+                          .owner_length = owner ? owner->length : 0, .cpu = reporter->cpu,
+                          .metric = engine->metric};
     struct sample_parts parts = {.frames = reporter->trace.frames, .owner = owner ? owner->text : NULL};
     sample_set_thread(&head, &parts, atomic_load(&reporter->thread->tid), &reporter->names,
                       reporter->task_name);

@@ -11,6 +11,7 @@ struct reporter {
     struct java_thread_names names;
     char task_name[TASK_NAME_SIZE];
     struct trace trace; // empty until reporter_walk(), and whenever the catalog has been turned
+    uint16_t cpu;       // at reporter_begin()
     uint64_t random;
     uint32_t frames[];
 };

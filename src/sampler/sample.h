@@ -12,6 +12,7 @@ struct sample {
     uint32_t frame_count;
     uint32_t label; // of labels.h
     uint16_t name_length, owner_length;
+    uint16_t cpu;      // plus one, or 0
     uint8_t metric;    // the first of its engine's
     bool is_own_stack; // the memory that it touched
 };

@@ -291,11 +291,17 @@ void sampler_look(struct sampler *sampler, void (*look)(const struct profile *pr
     pthread_mutex_unlock(&sampler->mutex);
 }
 
-static struct error *update(struct sampler *sampler, struct profile *copy, struct profile *successor) {
+static struct error *update(struct sampler *sampler, struct profile *copy, bool takes_journal,
+                            struct profile *successor) {
     lock_and_count(sampler, true);
     struct error *error = namer_resolve(&sampler->collector.namer);
     if (!error && copy)
         error = profile_copy(sampler->profile, copy);
+    if (!error && takes_journal) {
+        copy->keeps_journal = sampler->profile->keeps_journal;
+        copy->journal = sampler->profile->journal;
+        sampler->profile->journal = (__typeof__(copy->journal)){0};
+    }
     if (!error && successor) {
         struct profile full = *sampler->profile;
         *sampler->profile = *successor;
@@ -309,16 +315,16 @@ static struct error *update(struct sampler *sampler, struct profile *copy, struc
 }
 
 struct error *sampler_update(struct sampler *sampler) {
-    return update(sampler, NULL, NULL);
+    return update(sampler, NULL, false, NULL);
 }
 
-struct error *sampler_copy(struct sampler *sampler, struct profile *copy) {
+struct error *sampler_copy(struct sampler *sampler, bool takes_journal, struct profile *copy) {
     *copy = (struct profile){0};
-    return update(sampler, copy, NULL);
+    return update(sampler, copy, takes_journal, NULL);
 }
 
 struct error *sampler_exchange(struct sampler *sampler, struct profile *other) {
-    return update(sampler, NULL, other);
+    return update(sampler, NULL, false, other);
 }
 
 void sampler_discount(struct sampler *sampler, uint64_t cpu_time) {
@@ -357,6 +363,7 @@ struct error *sampler_create(const struct hotspot *vm, struct profile *profile, 
         return &error_no_memory;
     *sampler = (struct sampler){
         .capture = {.unwinder = {.vm = vm, .java_only = settings.java_only},
+                    .notes_cpu = profile->keeps_journal,
                     .depth = settings.depth,
                     .clock = settings.clock},
         .profile = profile,

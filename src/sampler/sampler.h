@@ -42,7 +42,7 @@ void sampler_look(struct sampler *sampler, void (*look)(const struct profile *pr
 // These bring the whole profile up to date. While the sampler is stopped, that can be read in place.
 MUST_USE struct error *sampler_update(struct sampler *sampler);
 // Call profile_deinit() on the copy whatever happens.
-MUST_USE struct error *sampler_copy(struct sampler *sampler, struct profile *copy);
+MUST_USE struct error *sampler_copy(struct sampler *sampler, bool takes_journal, struct profile *copy);
 // Exchanges its content with that of a new profile with the same metrics. Each sample is in just one of them.
 MUST_USE struct error *sampler_exchange(struct sampler *sampler, struct profile *other);
 

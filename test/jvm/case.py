@@ -82,6 +82,9 @@ class JvmCase(unittest.TestCase):
     def summary(self):
         return SUMMARY.search(self.result.err)
 
+    def summaries(self):
+        return list(SUMMARY.finditer(self.result.err))
+
     def coverage(self):
         return float(re.search(r"covering ([\d.]+)% of the process's CPU time", self.result.err)[1]) / 100
 

@@ -35,7 +35,7 @@ struct trial {
 
 static void check_profile(struct sampler *sampler, const struct trial *trial) {
     CLEANUP(profile_deinit) struct profile copy;
-    assert_ok(sampler_copy(sampler, &copy));
+    assert_ok(sampler_copy(sampler, false, &copy));
     AUTO_FREE char *text = NULL;
     size_t size;
     FILE *stream = open_memstream(&text, &size);
