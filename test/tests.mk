@@ -46,8 +46,10 @@ $(T)/libfloor.so: test/bench/floor.c
 	$(HELPER) -shared
 $(T)/libevents_floor.so: test/bench/events_floor.c
 	$(HELPER) -shared
-$(T)/c_api: test/workloads/c_api.c include/hwagent.h $(BUILD)/libhwagent.so
-	$(HELPER) -L$(BUILD) -lhwagent '-Wl,-rpath,$$ORIGIN/..'
+$(T)/c_api: test/workloads/c_api.c
+$(T)/api_costs: test/bench/api_costs.c
+$(T)/c_api $(T)/api_costs: include/hwagent.h $(BUILD)/libhwagent.so
+	$(subst $<,$(filter %.c,$^),$(HELPER)) -L$(BUILD) -lhwagent '-Wl,-rpath,$$ORIGIN/..'
 $(T)/restrict $(T)/pin_counters: $(T)/%: test/jvm/%.c
 	$(HELPER)
 
@@ -80,7 +82,7 @@ $(T)/no-libpfm/libhwagent.so: $(filter-out %/vendor.o,$(call objects,release)) s
 	@$(subst -I$(BUILD),-I$(@D),$(COMPILE)) $(CFLAGS) -c src/event/vendor.c -o $(@D)/vendor.o
 	@$(LINK_AGENT) $(@D)/vendor.o -l:libz.a
 
-run-bench: $(PRODUCT) $(addprefix $(T)/,libfloor.so libevents_floor.so libsignals.so) $(T)/no-libpfm/libhwagent.so
+run-bench: $(PRODUCT) $(addprefix $(T)/,libfloor.so libevents_floor.so libsignals.so api_costs) $(T)/no-libpfm/libhwagent.so
 	$(PYTHON) -m bench.bench $(ONLY)
 
 # --- The emulated aarch64 machine with a PMU. Its JDK has the version of the one in JAVA_HOME.

@@ -1,7 +1,7 @@
 """Measures in turns what hwagent and async-profiler add to a JVM: the table of docs/performance.md.
 
 Usage: python3 -m bench.bench [--rounds N] [pause] [javac] [long] [empty] [threads] [attach] [checkpoints]
-       [counters] [libpfm] [wall] [alloc] [lock] [page] [convert]
+       [counters] [libpfm] [wall] [alloc] [lock] [api] [writers] [jfr] [page] [convert]
 """
 
 import argparse
@@ -15,6 +15,7 @@ from support.jdk import AGENT, BUILD, Jdk, run
 from .attach import attach
 from .checkpoints import checkpoint_cost
 from .engines import measure_allocation, measure_locks, measure_waiting
+from .interfaces import jfr_samples, measure_api, measure_jfr, measure_writers
 from .page import measure_converters, measure_pages
 from .table import FLOOR, NONE, OURS, PEER, pair_row, print_row, row, verdict
 
@@ -62,6 +63,8 @@ class Bench:
                 if ending == "collapsed" and output.exists():
                     with output.open("rb") as lines:
                         result.samples = sum(int(line.rpartition(b" ")[2]) for line in lines)
+                if ending == "jfr" and output.exists():
+                    result.samples = jfr_samples(self.jdk, output)
                 output.unlink(missing_ok=True)
                 runs[who].append(result)
         return runs
@@ -125,6 +128,15 @@ class Bench:
 
     def lock(self):
         measure_locks(self)
+
+    def api(self):
+        measure_api(self)
+
+    def writers(self):
+        measure_writers(self)
+
+    def jfr(self):
+        measure_jfr(self, FIXED_HEAP)
 
     def page(self):
         measure_pages(self.jdk, self.folder, self.rounds or 5)
@@ -199,6 +211,9 @@ def main():
         "wall",
         "alloc",
         "lock",
+        "api",
+        "writers",
+        "jfr",
         "page",
         "convert",
     ]
