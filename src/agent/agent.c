@@ -209,7 +209,7 @@ struct error *agent_command(struct request *request, struct text *answer) {
 }
 
 struct error *agent_thread_id(JNIEnv *jni, jobject thread, pid_t *tid) {
-    JavaVM *machine;
+    JavaVM *machine = NULL;
     TRY(find_machine(&machine));
     TRY(read_layout(machine));
     jclass class = (*jni)->FindClass(jni, "java/lang/Thread");

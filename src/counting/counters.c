@@ -44,7 +44,7 @@ static int open_lane(struct counted_lane *lane, struct perf_plan plan, pid_t tid
 static struct error *open_thread(struct counters *counters, pid_t tid, enum counting_reach reach,
                                  bool *is_gone) {
     const struct counted *counted = &counters->counted;
-    struct counted_thread thread = {tid, calloc(counters->lane_count, sizeof(*thread.lanes))};
+    struct counted_thread thread = {tid, calloc(MAX(counters->lane_count, 1), sizeof(*thread.lanes))};
     struct counted_lane *lane = thread.lanes;
     if (!lane || !vec_reserve(&counters->threads, 1)) {
         free(lane);

@@ -10,7 +10,8 @@ from jvm.tool import ToolCase, processes, wait_for
 from support import maven
 from support.jdk import BUILD, run
 
-POM = """<project><modelVersion>4.0.0</modelVersion><groupId>x</groupId><artifactId>x</artifactId><version>1</version>
+POM = """<project><modelVersion>4.0.0</modelVersion>
+<groupId>x</groupId><artifactId>x</artifactId><version>1</version>
 <dependencies><dependency><groupId>org.apache.spark</groupId><artifactId>spark-core_2.12</artifactId>
 <version>3.5.10</version></dependency></dependencies></project>"""
 

@@ -121,7 +121,7 @@ TEST(mistakes_are_refused_by_name) {
         {"interval=1ms,freq=10", "give one"},
         {"event=cpu,event=CPU", "given twice"},
         {"file=", "file needs a value"},
-        {"file=a.jfr", "unknown ending"},
+        {"file=a.svg", "unknown ending"},
         {"title='open", "must end with its quote"},
         {"pages=3", "not a power of two"},
         {"memlimit=10k", "give 1m to"},
