@@ -209,8 +209,9 @@ struct error *agent_command(struct request *request, struct text *answer) {
 }
 
 struct error *agent_thread_id(JNIEnv *jni, jobject thread, pid_t *tid) {
-    JavaVM *machine = NULL;
-    TRY(find_machine(&machine));
+    JavaVM *machine;
+    if ((*jni)->GetJavaVM(jni, &machine) != JNI_OK)
+        return error_create("the JVM does not answer");
     TRY(read_layout(machine));
     jclass class = (*jni)->FindClass(jni, "java/lang/Thread");
     jfieldID field = class ? (*jni)->GetFieldID(jni, class, "eetop", "J") : NULL;
