@@ -194,7 +194,11 @@ class Virtual(WaitingCase):
     def test_parked_threads_have_their_own_stacks_and_states(self):
         stacks = self.timed("wall", *VIRTUAL, 3000, "idle", "locks")
         self.assert_states(stacks)
-        self.assertEqual(set(stacks.having("Waits.longNap").roots()), {"[napper tid=0]"})
+        # While it mounts or unmounts one, the JDK says that the carrier is the current thread.
+        naps = stacks.having("Waits.longNap")
+        self.assert_nearly_all(naps, lambda stack: stack[0] == "[napper tid=0]", share=0.9)
+        for stack in naps.where(lambda stack: stack[0] != "[napper tid=0]"):
+            self.assertIn("java/lang/VirtualThread.parkNanos", stack)
 
     def test_many_are_estimated_wherever_the_jdk_keeps_them_under_every_collector(self):
         for collector, count in (("G1", 40000), ("Z", 800), ("Shenandoah", 800), ("Serial", 800)):
