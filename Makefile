@@ -36,6 +36,8 @@ $(BUILD)/$(1)/%.o: %.c Makefile
 	@mkdir -p $$(@D)
 	@echo "cc $(1) $$<"
 	@$$(COMPILE) $(2) -c $$< -o $$@
+$(BUILD)/$(1)/all.a: $(call objects,$(1)) $(addprefix $(BUILD)/$(1)/,$(filter-out %/main.o,$(TOOL_SOURCES:.c=.o)))
+	@rm -f $$@ && $(AR) qcsT $$@ $$^
 $(BUILD)/$(1)/src/format/html.o: $(BUILD)/viewer.html
 $(BUILD)/$(1)/src/event/vendor.o: $(BUILD)/libpfm-module.so.gz
 -include $$(wildcard $(BUILD)/$(1)/*/*/*.d $(BUILD)/$(1)/*/*/*/*.d)
@@ -101,12 +103,15 @@ test-pmu:
 test-interop:
 	@tools/need-packages build test lint measure
 	$(THEN) run-$@
-bench accuracy:
+fuzz:
+	@tools/need-packages build test fuzz
+	$(THEN) run-$@
+bench accuracy soak:
 	@tools/need-packages build measure
 	$(THEN) run-$@
 
 clean:
 	rm -rf $(BUILD)
 
-.PHONY: all demo test test-pmu test-interop lint bench accuracy clean
+.PHONY: all demo test test-pmu test-interop lint fuzz bench accuracy soak clean
 .SECONDARY:

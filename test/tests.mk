@@ -12,8 +12,6 @@ $(eval $(call variant,tsan,$(TSAN)))
 
 UNIT_TESTS := $(patsubst test/%.c,$(T)/%,$(wildcard test/unit/*/*_test.c))
 
-$(BUILD)/asan/all.a: $(call objects,asan) $(filter-out %/main.o,$(TOOL_SOURCES:%.c=$(BUILD)/asan/%.o))
-	@rm -f $@ && $(AR) qcsT $@ $^
 $(T)/unit/%_test: $(BUILD)/asan/test/unit/%_test.o $(BUILD)/asan/all.a
 	@mkdir -p $(@D)
 	@$(CC) $(ASAN) $(LDFLAGS) $(filter-out %.a,$^) $(BUILD)/asan/all.a -Wl,-z,lazy -lcmocka $(LIBRARIES) -o $@
@@ -58,20 +56,36 @@ $(eval $(call variant,replay,$(ASAN) -DMEMORY_HOOK))
 $(T)/librecord.so: $(call objects,record) $(BUILD)/record/test/snapshot/record.o
 	@mkdir -p $(@D)
 	@$(LINK_AGENT) -Wl,--wrap=unwind
-$(BUILD)/replay/walker.a: $(filter $(addprefix $(BUILD)/replay/src/,arch/% base/% os/% native/% hotspot/% unwind/%), \
-		$(call objects,replay))
-	@rm -f $@ && $(AR) qcsT $@ $^
-$(T)/replay: $(BUILD)/replay/test/snapshot/replay.o $(BUILD)/replay/walker.a
+$(T)/replay: $(BUILD)/replay/test/snapshot/replay.o $(BUILD)/replay/all.a
 	@mkdir -p $(@D)
 	@$(CC) $(ASAN) $(LDFLAGS) $^ $(LIBRARIES) -o $@
 
-test-jvm: $(PRODUCT) $(JVM_HELPERS)
-	$(PYTHON) run.py $(or $(ONLY),jvm files viewer)
+# --- Fuzz targets: with libFuzzer, and with a plain main() that gives them what they have found
+
+FUZZ_TARGETS := $(patsubst test/fuzz/%_fuzz.c,%,$(wildcard test/fuzz/*_fuzz.c))
+FUZZ_REPLAYS := $(FUZZ_TARGETS:%=$(T)/fuzz/%)
+$(T)/fuzz/%: $(addprefix $(BUILD)/replay/,test/fuzz/%_fuzz.o test/fuzz/main.o all.a)
+	@mkdir -p $(@D)
+	@$(CC) $(ASAN) $(LDFLAGS) $^ -lcmocka $(LIBRARIES) -o $@
+
+$(eval $(call variant,libfuzzer,$(ASAN) -fsanitize=fuzzer-no-link -DMEMORY_HOOK))
+$(BUILD)/libfuzzer/%.o: private CC = clang
+$(BUILD)/fuzz/%: $(addprefix $(BUILD)/libfuzzer/,test/fuzz/%_fuzz.o all.a)
+	@mkdir -p $(@D)
+	@clang $(ASAN) -fsanitize=fuzzer $^ -lcmocka $(LIBRARIES) -o $@
+
+run-fuzz: $(FUZZ_TARGETS:%=$(BUILD)/fuzz/%) $(T)/libplugin_a.so
+	$(PYTHON) -m fuzz.fuzz $(ONLY)
+
+# --- The suites
+
+test-jvm: $(PRODUCT) $(JVM_HELPERS) $(FUZZ_REPLAYS)
+	$(PYTHON) run.py $(or $(ONLY),jvm files fuzz viewer)
 
 run-test-interop: $(PRODUCT)
 	$(PYTHON) run.py $(or $(ONLY),interop)
 
-test-programs: $(UNIT_TESTS) $(PRODUCT) $(JVM_HELPERS)
+test-programs: $(UNIT_TESTS) $(PRODUCT) $(JVM_HELPERS) $(FUZZ_REPLAYS)
 
 run-accuracy: $(PRODUCT)
 	$(PYTHON) -m accuracy.accuracy $(ONLY)
@@ -104,7 +118,7 @@ $(GUEST)/libraries/stamp:
 guest-programs: $(GUEST)/libraries/stamp
 	@$(MAKE) --no-print-directory BUILD=$(GUEST)/build CC=aarch64-linux-gnu-gcc ASAN='-O1 -g -Itest/unit' \
 		LDFLAGS=-L$(GUEST_LIBRARIES) LIBPFM=$(GUEST_LIBRARIES)/libpfm.a \
-		UNIT_TESTS='$(GUEST_UNIT_TESTS:%=$(GUEST)/build/test/unit/%_test)' test-programs
+		FUZZ_REPLAYS= UNIT_TESTS='$(GUEST_UNIT_TESTS:%=$(GUEST)/build/test/unit/%_test)' test-programs
 
 # The unit tests read files from the top of the checkout.
 IN_GUEST = $(if $(ONLY),,(cd .. && for test in $(GUEST_UNIT_TESTS); do build/test/unit/$${test}_test || exit; done) && ) \

@@ -80,7 +80,7 @@ static enum outcome in_new_interpreter_frame(struct path *path) {
 static bool makes_frame(const struct arch_instruction *instruction) {
     const struct arch_effect *effect = instruction->effects;
     return instruction->effect_count == 1 && effect->kind == ARCH_SET && effect->reg == ARCH_FP &&
-           effect->base == ARCH_SP && (ARCH_CALL_PUSHES || effect->offset > 0);
+           effect->base == ARCH_SP && (ARCH_CALL_PUSHES > 0 || effect->offset > 0);
 }
 
 static enum outcome jump_indirectly(struct path *path, const struct arch_instruction *instruction) {
@@ -97,7 +97,7 @@ static enum outcome jump_indirectly(struct path *path, const struct arch_instruc
                            : DEAD_END;
     case GOAL_METHOD_ENTRY:
     case GOAL_INTERPRETER_EXIT: // a return, unless returns use a link register or it is a dispatch
-        return by_register && ARCH_CALL_PUSHES ? leave(path, registers[ARCH_SP], registers[instruction->reg])
+        return by_register && ARCH_CALL_PUSHES > 0 ? leave(path, registers[ARCH_SP], registers[instruction->reg])
                                                : DEAD_END;
     default:
         return tail_call(path, path->simulation->goal == GOAL_ADAPTER);

@@ -72,7 +72,7 @@ static bool simulate_blob(const struct query *query, const struct blob *blob, en
 static int32_t bytes_borrowed_for_call(const struct query *query) {
     struct arch_instruction instruction;
     arch_decode(query->pc, &instruction);
-    if (ARCH_CALL_PUSHES || query->tag != TAG_RETURN_SITE || instruction.effect_count == 0)
+    if (ARCH_CALL_PUSHES > 0 || query->tag != TAG_RETURN_SITE || instruction.effect_count == 0)
         return 0;
     const struct arch_effect *last = &instruction.effects[instruction.effect_count - 1];
     bool pops_pair = last->kind == ARCH_SET && last->reg == ARCH_SP && last->base == ARCH_SP &&

@@ -1,6 +1,6 @@
 """Walks recorded in this JVM are made again without it, as they were and with their memory corrupted."""
 
-from support.jdk import run
+from support.jdk import SAME_LAYOUT, run
 
 from .case import JDK, NATIVES, JvmCase
 
@@ -12,8 +12,7 @@ class Snapshots(JvmCase):
         for program in programs:
             with self.subTest(program):
                 self.java("interval=200us", *program)
-                same_layout = ["setarch", "-R"] if run(["setarch", "-R", "true"]).status == 0 else []
-                result = run([*same_layout, NATIVES / "replay", self.folder / "snapshots"])
+                result = run([*SAME_LAYOUT, NATIVES / "replay", self.folder / "snapshots"])
                 self.assertEqual(result.status, 0, result.err)
                 self.assertGreater(result.figure("snapshots"), 5)
                 # The VM's other threads may change a word between two reads of one walk.

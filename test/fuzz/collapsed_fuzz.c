@@ -1,0 +1,6 @@
+// Collapsed stacks.
+#include "profiles.h"
+
+FUZZ {
+    return read_and_write(collapsed_read, data, size);
+}
