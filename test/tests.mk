@@ -18,7 +18,7 @@ $(T)/unit/%_test: $(BUILD)/asan/test/unit/%_test.o $(BUILD)/asan/all.a
 $(T)/unit/unwind/stepping_test: test/unit/unwind/shapes_$(ARCH).S
 $(BUILD)/asan/test/unit/unwind/stepping_test.o: COMPILE += -fplt
 $(T)/unit/sampler/ring_race_test: $(addprefix $(BUILD)/tsan/,test/unit/sampler/ring_race_test.o \
-		$(addprefix src/,sampler/ring.o sampler/ring.sig.o os/process.o os/signals.o os/signal_chain.sig.o \
+		$(addprefix src/,sampler/ring.o sampler/ring.sig.o os/process.o os/signals.o os/signal_chain.sig.o os/shield.sig.o \
 		arch/recover.sig.o arch/$(ARCH)/context.sig.o arch/$(ARCH)/decode.sig.o base/text.o base/vec.o base/error.o))
 	@mkdir -p $(@D)
 	@$(CC) $(TSAN) $^ -lcmocka -lpthread -o $@
@@ -34,7 +34,7 @@ test-unit: $(UNIT_TESTS)
 
 HELPER = @mkdir -p $(@D) && $(CC) $(INCLUDES) -O2 -g -fPIC -fomit-frame-pointer -Wall -Werror $< -o $@
 JVM_HELPERS := $(addprefix $(T)/,libsignals.so libmixed.so libcounted.so libwaits.so libevents_floor.so libplugin_a.so libplugin_b.so \
-	c_api restrict pin_counters librecord.so replay)
+	c_api restrict pin_counters librecord.so faults/libhwagent.so replay)
 
 $(T)/libplugin_%.so: test/workloads/plugin.c
 	$(HELPER) -shared -DNAME=plugin_$*
@@ -51,11 +51,14 @@ $(T)/c_api $(T)/api_costs: include/hwagent.h $(BUILD)/libhwagent.so
 $(T)/restrict $(T)/pin_counters: $(T)/%: test/jvm/%.c
 	$(HELPER)
 
-$(eval $(call variant,record,-O1 -DMEMORY_HOOK))
+$(eval $(call variant,record,-O1 -g -U_FORTIFY_SOURCE -DMEMORY_HOOK))
 $(eval $(call variant,replay,$(ASAN) -DMEMORY_HOOK))
 $(T)/librecord.so: $(call objects,record) $(BUILD)/record/test/snapshot/record.o
 	@mkdir -p $(@D)
 	@$(LINK_AGENT) -Wl,--wrap=unwind
+$(T)/faults/libhwagent.so: $(call objects,record) $(BUILD)/record/test/faults/faults.o
+	@mkdir -p $(@D)
+	@$(LINK_AGENT) $$(nm $(lastword $^) | sed -n 's/.* T __wrap_/-Wl,--wrap=/p')
 $(T)/replay: $(BUILD)/replay/test/snapshot/replay.o $(BUILD)/replay/all.a
 	@mkdir -p $(@D)
 	@$(CC) $(ASAN) $(LDFLAGS) $^ $(LIBRARIES) -o $@
@@ -80,12 +83,19 @@ run-fuzz: $(FUZZ_TARGETS:%=$(BUILD)/fuzz/%) $(T)/libplugin_a.so
 # --- The suites
 
 test-jvm: $(PRODUCT) $(JVM_HELPERS) $(FUZZ_REPLAYS)
-	$(PYTHON) run.py $(or $(ONLY),jvm files fuzz viewer)
+	$(PYTHON) run.py $(or $(ONLY),jvm faults soak files fuzz viewer)
 
 run-test-interop: $(PRODUCT)
 	$(PYTHON) run.py $(or $(ONLY),interop)
 
 test-programs: $(UNIT_TESTS) $(PRODUCT) $(JVM_HELPERS) $(FUZZ_REPLAYS)
+
+SOAK_JDKS ?= 8 11 17 21 25
+SOAK_SAMPLES ?= 100000000
+run-soak: $(PRODUCT) $(JVM_HELPERS)
+	@failed=0; for version in $(SOAK_JDKS); do \
+		home=$$(tools/get-jdk $$version) && (export SOAK_SAMPLES=$$(($(SOAK_SAMPLES) / $(words $(SOAK_JDKS)))) && \
+		$(subst $(JAVA_HOME),$$home,$(PYTHON)) run.py soak.long) || failed=1; done; exit $$failed
 
 run-accuracy: $(PRODUCT)
 	$(PYTHON) -m accuracy.accuracy $(ONLY)

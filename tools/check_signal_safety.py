@@ -16,7 +16,7 @@ INDIRECT = "__indirect_call"
 ALLOWED: set[str] = {
     # Async-signal-safe by POSIX.
     *"clock_gettime fcntl memcmp memcpy memmove memset pthread_sigmask raise strlen".split(),
-    *"sigaddset sigemptyset sigismember".split(),
+    *"_longjmp _setjmp sigaddset sigemptyset sigismember".split(),
     # Plain system calls.
     *"ioctl mmap munmap prctl sched_getcpu syscall".split(),
     # These read the thread's own control block, and take no lock.

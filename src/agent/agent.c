@@ -120,7 +120,7 @@ static struct error *listen_to_vm(jvmtiEnv *jvmti, JNIEnv *jni) {
 static struct error *install_now(JNIEnv *jni) {
     jvmtiEnv *jvmti;
     TRY(get_jvmti(agent.java.machine, &jvmti));
-    TRY(sampler_install());
+    TRY(sampler_install(&agent.vm));
     agent.pid = getpid();
     agent.java.loader = jni ? 0 : process_own_tid();
     vm_record_all_positions(&agent.vm, jni == NULL);

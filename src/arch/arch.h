@@ -33,6 +33,8 @@ uintptr_t arch_trampoline_context(uintptr_t sp);
 // Fills in the registers that a perf record gives for the mask ARCH_PERF_REGISTERS.
 void arch_set_context(ucontext_t *context, const uint64_t *registers);
 
+// Whether pc is in this library or program.
+bool arch_is_own_code(uintptr_t pc);
 // For a SIGSEGV or SIGBUS handler. If a guarded load faulted, makes it yield zero and returns true.
 bool arch_recover_load(ucontext_t *context);
 
@@ -81,8 +83,7 @@ bool arch_follows_call(uintptr_t pc);
 // The address in a reference of generational ZGC.
 uintptr_t arch_zgc_uncolour(uintptr_t reference);
 
-// A stand-in for a function that looks at its caller. It calls arch_detour_before(), then jumps to
-// arch_detour_target with the caller's return address and first three arguments intact.
+// A stand-in for dlsym(), which looks at its caller. It gives the arguments to arch_detour_choose(), and then
+// jumps to what that returns, with the caller's return address and first three arguments intact.
 void arch_detour(void);
-extern void (*arch_detour_before)(void);
-extern void *arch_detour_target;
+extern void *(*arch_detour_choose)(void *handle, const char *name);

@@ -12,11 +12,12 @@ extern const struct guarded_load guarded_loads_end[] __asm__("__stop_guarded_loa
 
 extern const char image_begin[] __asm__("__ehdr_start"), image_end[] __asm__("_end");
 
+bool arch_is_own_code(uintptr_t pc) {
+    return pc >= (uintptr_t)image_begin && pc < (uintptr_t)image_end;
+}
+
 bool arch_recover_load(ucontext_t *context) {
     uintptr_t pc = (uintptr_t)ARCH_CONTEXT_PC(context);
-    // HotSpot faults on purpose all the time: let those pass without a search.
-    if (pc < (uintptr_t)image_begin || pc >= (uintptr_t)image_end)
-        return false;
     for (const struct guarded_load *load = guarded_loads_begin; load < guarded_loads_end; load++) {
         if ((uintptr_t)load + load->distance == pc) {
             ARCH_CONTEXT_PC(context) += load->length;

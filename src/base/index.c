@@ -15,8 +15,10 @@ static bool grow(struct index *index) {
         return false;
     struct index grown = {.capacity = MAX(index->capacity * 2, 64)};
     grown.slots = calloc(grown.capacity, sizeof(*grown.slots));
-    if (!grown.slots)
+    if (!grown.slots) {
+        growth_failures++;
         return false;
+    }
     for (uint32_t i = 0; i < index->capacity; i++) {
         if (index->slots[i].id)
             place(&grown, index->slots[i]);

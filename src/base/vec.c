@@ -7,6 +7,8 @@ enum {
     WORTH_RELEASING = 128 << 10
 };
 
+_Atomic unsigned growth_failures;
+
 void release_pages(void *bytes, size_t size) {
     uintptr_t page = (uintptr_t)getpagesize(), begin = align_up((uintptr_t)bytes, page);
     if (size >= WORTH_RELEASING)
@@ -16,8 +18,10 @@ void release_pages(void *bytes, size_t size) {
 bool vec_grow(void *items_address, size_t *capacity, size_t wanted, size_t item_size) {
     size_t grown = MAX(MAX(wanted, 16), *capacity * 2), old_size = *capacity * item_size, size;
     char *items = __builtin_mul_overflow(grown, item_size, &size) ? NULL : malloc(size), *old;
-    if (!items)
+    if (!items) {
+        growth_failures++;
         return false;
+    }
     memcpy(&old, items_address, sizeof(old));
     // Piece by piece, so that both copies are never resident at once.
     for (size_t done = 0, piece; (piece = MIN(old_size - done, (size_t)8 * WORTH_RELEASING)); done += piece) {

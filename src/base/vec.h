@@ -26,6 +26,10 @@
 
 MUST_USE bool vec_grow(void *items_address, size_t *capacity, size_t wanted, size_t item_size);
 
+// How often an array or an index could not grow, in the whole process. Work that goes on without can tell by
+// it.
+extern _Atomic unsigned growth_failures;
+
 // Gives the whole pages among these bytes back to the kernel; their content is lost. The allocator keeps the
 // pages of a freed block, so an array that doubles would otherwise cost twice its size.
 void release_pages(void *bytes, size_t size);

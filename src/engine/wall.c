@@ -27,7 +27,7 @@ static void disarm(struct stream *stream) {
 
 static void stop(struct engine *base) {
     struct wall_engine *engine = wall_engine_of(base);
-    watcher_stop(&engine->watcher);
+    worker_stop(&engine->watcher.worker);
     parked_stop(engine->parked);
     engine->parked = NULL;
 }

@@ -79,6 +79,8 @@ static const struct fact metric_facts[] = {
     FACT(metric, "fallback", ARRAY, fallback),
     FACT(metric, "fallback_threads", NUMBER, fallback_threads),
     FACT(metric, "unsampled_threads", NUMBER, unsampled_threads),
+    FACT(metric, "displaced", NUMBER, displaced),
+    FACT(metric, "failure", ARRAY, failure),
     {0},
 };
 

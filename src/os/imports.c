@@ -92,3 +92,16 @@ void imports_patch(const struct dl_phdr_info *object, const struct import_hook *
         patch_table(object, data + object_dynamic_value(object, DT_RELACOUNT),
                     data + object_dynamic_value(object, DT_RELASZ) / sizeof(*data), hooks, count);
 }
+
+void imports_patch_copies(const struct dl_phdr_info *object, const struct import_hook *hook) {
+    for (const ElfW(Phdr) *segment = object->dlpi_phdr; segment < object->dlpi_phdr + object->dlpi_phnum;
+         segment++) {
+        // Such a variable starts as zero, and so is not in the file.
+        uintptr_t begin = object->dlpi_addr + segment->p_vaddr, end = begin + segment->p_memsz;
+        for (void **word = (void **)align_up(begin + segment->p_filesz, sizeof(*word));
+             segment->p_type == PT_LOAD && (uintptr_t)(word + 1) <= end; word++) {
+            if (*word == hook->original)
+                write_slot(object, word, hook->replacement);
+        }
+    }
+}

@@ -9,10 +9,14 @@ struct import_hook {
     const char *name;
     void *original; // a slot that someone else has pointed elsewhere is left alone
     void *replacement;
+    bool answers_lookups; // by dlsym() too
 };
 
 // The object must be fully loaded, and must not be unloaded meanwhile.
 void imports_patch(const struct dl_phdr_info *object, const struct import_hook *hooks, size_t count);
+
+// Replaces the addresses of the original that the object has looked up earlier, and keeps in its variables.
+void imports_patch_copies(const struct dl_phdr_info *object, const struct import_hook *hook);
 
 // The object's first program header of a type, or NULL.
 const ElfW(Phdr) *object_segment(const struct dl_phdr_info *object, uint32_t type);

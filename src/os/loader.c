@@ -9,6 +9,7 @@
 #include "arch/arch.h"
 #include "base/hash.h"
 #include "base/vec.h"
+#include "os/signals.h"
 
 struct known_object {
     uint64_t identity;
@@ -21,6 +22,7 @@ static struct {
     struct loader_observer observer;
     const struct import_hook *hooks;
     size_t hook_count;
+    __typeof__(&dlsym) dlsym;
     VEC(struct known_object) objects; // in the loader's order
     size_t kept, next; // while comparing: objects before `kept` stay, those from `next` are unseen
     bool busy;
@@ -104,8 +106,30 @@ void loader_sync(void) {
         Dl_info unused;
         dladdr(&watch, &unused);
         dl_iterate_phdr(compare_all, &changes);
+        signals_defend(); // against the constructors, which have run unpatched
     }
     errno = saved_errno;
+}
+
+static const struct import_hook *hook_for_lookups(const char *name) {
+    for (const struct import_hook *hook = watch.hooks; name && hook < watch.hooks + watch.hook_count;
+         hook++) {
+        if (hook->answers_lookups && strcmp(hook->name, name) == 0)
+            return hook;
+    }
+    return NULL;
+}
+
+static void *look_up_hook(void *handle, const char *name) {
+    const struct import_hook *hook = hook_for_lookups(name);
+    void *found = watch.dlsym(handle, name);
+    return found == hook->original ? hook->replacement : found;
+}
+
+// Whoever asks for the next definition is standing in for the function, and may be what ours calls.
+static void *choose_lookup(void *handle, const char *name) {
+    loader_sync();
+    return handle != RTLD_NEXT && hook_for_lookups(name) ? look_up_hook : watch.dlsym;
 }
 
 static void note_fork(void) {
@@ -116,8 +140,8 @@ void loader_watch(struct loader_observer observer, const struct import_hook *hoo
     watch.observer = observer;
     watch.hooks = hooks;
     watch.hook_count = count;
-    arch_detour_before = loader_sync;
-    arch_detour_target = dlsym;
+    watch.dlsym = dlsym;
+    arch_detour_choose = choose_lookup;
     pthread_atfork(NULL, NULL, note_fork);
     loader_sync();
 }

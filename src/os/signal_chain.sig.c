@@ -1,5 +1,7 @@
 #include "os/signal_chain.h"
 
+#include "os/shield.h"
+
 #include <errno.h>
 
 #include "arch/arch.h"
@@ -15,17 +17,22 @@ static bool is_misplaced(const siginfo_t *info, const ucontext_t *context) {
         FIRST_PUSH = 512
     }; // a fault this near below sp is the handler's own: the stack has run out
     uintptr_t sp = (uintptr_t)ARCH_CONTEXT_SP(context);
-    return (uintptr_t)ARCH_CONTEXT_PC(context) == (uintptr_t)signal_chain_dispatch &&
+    return signal_level_of((uintptr_t)ARCH_CONTEXT_PC(context)) < SIGNAL_LEVELS &&
            !in_range((uintptr_t)info->si_addr, sp - FIRST_PUSH, sp);
 }
 
 bool signal_chain_recover_load(int number, siginfo_t *info, ucontext_t *context) {
     (void)number;
-    return info->si_code > 0 && (arch_recover_load(context) || is_misplaced(info, context));
+    if (info->si_code <= 0 || !arch_is_own_code((uintptr_t)ARCH_CONTEXT_PC(context)))
+        return false; // HotSpot faults on purpose all the time
+    if (arch_recover_load(context) || is_misplaced(info, context))
+        return true;
+    shield_catch(context);
+    return false;
 }
 
 bool signals_have_other_handler(int number) {
-    return signal_chain_behind(&signal_chains[number], 0)->sa_handler != SIG_DFL;
+    return signal_chain_behind(&signal_chains[number])->sa_handler != SIG_DFL;
 }
 
 static void take_default_action(int number, const siginfo_t *info) {
@@ -48,8 +55,8 @@ static void adopt_mask(int number, const struct sigaction *behind, const ucontex
     pthread_sigmask(SIG_SETMASK, &mask, NULL);
 }
 
-__attribute__((noinline)) static void pass_on(int number, siginfo_t *info, ucontext_t *context) {
-    struct sigaction *stored = signal_chain_behind(&signal_chains[number], 0), behind = *stored;
+static void call_behind(struct sigaction *stored, int number, siginfo_t *info, ucontext_t *context) {
+    struct sigaction behind = *stored;
     bool ignored = behind.sa_handler == SIG_IGN;
     if (behind.sa_handler == SIG_DFL || (ignored && signal_is_fault(number) && info->si_code > 0)) {
         take_default_action(number, info);
@@ -63,6 +70,21 @@ __attribute__((noinline)) static void pass_on(int number, siginfo_t *info, ucont
         else
             behind.sa_handler(number);
     }
+}
+
+// A handler behind ours may have installed itself again since, and so pass the signal back to this level or a
+// higher one. The context's link, which the kernel clears and never reads, tells how far down it has been.
+__attribute__((noinline)) static void pass_on(unsigned number_of_level, int number, siginfo_t *info,
+                                              ucontext_t *context) {
+    struct signal_level *levels = signal_chains[number].levels, *level = &levels[number_of_level];
+    struct signal_level *reached = (struct signal_level *)context->uc_link;
+    if (reached == levels)
+        return;
+    if (in_range((uintptr_t)reached, (uintptr_t)levels, (uintptr_t)(level + 1)))
+        level = reached - 1;
+    context->uc_link = (ucontext_t *)level;
+    call_behind(signal_level_behind(level, 0), number, info, context);
+    context->uc_link = (ucontext_t *)reached;
 }
 
 // The kernel kills a thread that faults while it blocks the fault's signal. Returning restores the mask.
@@ -82,11 +104,25 @@ void signals_allow_faults(const ucontext_t *context) {
         unblock_faults();
 }
 
-void signal_chain_dispatch(int number, siginfo_t *info, void *context) {
+__attribute__((always_inline)) static inline void dispatch(unsigned level, int number, siginfo_t *info,
+                                                           void *context) {
+    // A handler that has displaced ours may have been given neither.
+    if (!info || !context)
+        return;
     arch_enter_handler(context);
     int saved_errno = errno;
     bool consumed = atomic_load(&signal_chains[number].filter)(number, info, context);
     errno = saved_errno;
     if (!consumed)
-        pass_on(number, info, context);
+        pass_on(level, number, info, context);
 }
+
+#define EACH_LEVEL(DO) DO(0) DO(1) DO(2) DO(3) DO(4) DO(5) DO(6) DO(7)
+#define DEFINE_ENTRY(level)                                                                                  \
+    static void hwagent_signal_##level(int number, siginfo_t *info, void *context) {                         \
+        dispatch(level, number, info, context);                                                              \
+    }
+#define NAME_ENTRY(level) hwagent_signal_##level,
+
+EACH_LEVEL(DEFINE_ENTRY)
+signal_entry *const signal_entries[SIGNAL_LEVELS] = {EACH_LEVEL(NAME_ENTRY)};

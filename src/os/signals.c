@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <gnu/lib-names.h>
+#include <pthread.h>
 #include <sched.h>
 
 #include "os/signal_chain.h"
@@ -27,15 +28,29 @@ static void unlock(const sigset_t *saved) {
 // A child of vfork() shares our memory, but its signal handlers are its own.
 static pid_t claiming_pid;
 static bool has_libjsig;
+static atomic_uint displacements;
+
+// As they were when we came. Another profiler may point our imports to stand-ins of its own, which call ours.
+static __typeof__(&sigaction) next_sigaction;
+static __typeof__(&signal) next_signal;
 
 static bool is_claimed(int number) {
     return number > 0 && number < NSIG && atomic_load(&signal_chains[number].filter) &&
            getpid() == claiming_pid;
 }
 
-static int put_in_front(int number, const struct sigaction *behind) {
+// Installs a level, with that handler behind it. If it is one of ours, someone is putting that level back.
+static int install(int number, unsigned level, const struct sigaction *handler) {
     struct signal_chain *chain = &signal_chains[number];
-    struct sigaction ours = {.sa_sigaction = signal_chain_dispatch, .sa_flags = SA_SIGINFO};
+    if (signal_level_of((uintptr_t)handler->sa_sigaction) < SIGNAL_LEVELS) {
+        level = signal_level_of((uintptr_t)handler->sa_sigaction);
+    } else {
+        *signal_level_behind(&chain->levels[level], 1) = *handler;
+        atomic_fetch_add(&chain->levels[level].current, 1);
+    }
+    atomic_store(&chain->front, level);
+    const struct sigaction *behind = signal_chain_behind(chain);
+    struct sigaction ours = {.sa_sigaction = signal_entries[level], .sa_flags = SA_SIGINFO};
     if (signal_is_fault(number)) {
         ours.sa_mask = behind->sa_mask;
         ours.sa_flags |= behind->sa_flags & (SA_ONSTACK | SA_NODEFER | SA_RESTART);
@@ -46,37 +61,88 @@ static int put_in_front(int number, const struct sigaction *behind) {
         sigdelset(&ours.sa_mask, ARCH_COUNTER_FAULT);
         ours.sa_flags |= SA_ONSTACK | SA_RESTART;
     }
-    if (behind->sa_sigaction != signal_chain_dispatch) {
-        *signal_chain_behind(chain, 1) = *behind;
-        atomic_fetch_add(&chain->current, 1);
-    }
     return signal_real_sigaction(number, &ours, NULL);
 }
 
-static int ensure_in_front(int number) {
-    struct sigaction current;
+// Needs the lock. Returns 0 or an errno value.
+static int regain(int number) {
+    struct signal_chain *chain = &signal_chains[number];
+    struct sigaction found;
+    if (signal_real_sigaction(number, NULL, &found) != 0)
+        return errno;
+    unsigned level = signal_level_of((uintptr_t)found.sa_sigaction);
+    if (level < SIGNAL_LEVELS) {
+        atomic_store(&chain->front, level);
+        return 0;
+    }
+    // The default action, and a handler that we know already, call no level that they did not before.
+    bool is_new = found.sa_handler != SIG_DFL && found.sa_handler != SIG_IGN &&
+                  found.sa_handler != signal_chain_behind(chain)->sa_handler;
+    level = atomic_load(&chain->front) + is_new;
+    if (level == SIGNAL_LEVELS)
+        return EBUSY;
+    atomic_fetch_add(&displacements, !signal_is_fault(number));
+    return install(number, level, &found) == 0 ? 0 : errno;
+}
+
+int signals_defend(void) {
+    int lost = 0;
     sigset_t saved;
     lock(&saved);
-    int result = signal_real_sigaction(number, NULL, &current);
-    if (result == 0 && current.sa_sigaction != signal_chain_dispatch)
-        result = put_in_front(number, &current);
+    for (int number = 1; number < NSIG; number++) {
+        if (is_claimed(number) && regain(number) != 0)
+            lost = number;
+    }
     unlock(&saved);
-    return result;
+    return lost;
+}
+
+unsigned signals_displacements(void) {
+    return atomic_load(&displacements);
+}
+
+static void find_functions(void) {
+    void *libc = dlopen(LIBC_SO, RTLD_LAZY | RTLD_NOLOAD), *real = libc ? dlsym(libc, "sigaction") : NULL;
+    next_sigaction = sigaction;
+    next_signal = signal;
+    signal_real_sigaction = real ? (__typeof__(&sigaction))real : sigaction;
+    claiming_pid = getpid();
+    has_libjsig = dlsym(RTLD_DEFAULT, "JVM_begin_signal_setting") != NULL;
+}
+
+// Needs the lock, and takes the levels if they are the first. Returns 0 or an errno value.
+static int claim(int number, signal_filter *filter, struct signal_level **levels) {
+    struct signal_chain *chain = &signal_chains[number];
+    if (atomic_load(&chain->filter)) {
+        atomic_store(&chain->filter, filter);
+        return regain(number);
+    }
+    if (!chain->levels) {
+        chain->levels = *levels;
+        *levels = NULL;
+    }
+    struct sigaction found;
+    atomic_store(&chain->filter, filter);
+    if (signal_real_sigaction(number, NULL, &found) == 0 && install(number, 0, &found) == 0)
+        return 0;
+    atomic_store(&chain->filter, NULL);
+    return errno;
 }
 
 struct error *signals_claim(int number, signal_filter *filter) {
-    if (!signal_real_sigaction) {
-        void *libc = dlopen(LIBC_SO, RTLD_LAZY | RTLD_NOLOAD);
-        void *real = libc ? dlsym(libc, "sigaction") : NULL;
-        signal_real_sigaction = real ? (__typeof__(&sigaction))real : sigaction;
-        claiming_pid = getpid();
-        has_libjsig = dlsym(RTLD_DEFAULT, "JVM_begin_signal_setting") != NULL;
-    }
-    atomic_store(&signal_chains[number].filter, filter);
-    if (ensure_in_front(number) == 0)
-        return NULL;
-    atomic_store(&signal_chains[number].filter, NULL);
-    return error_from_code(errno, "cannot handle signal %d", number);
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, find_functions);
+    AUTO_FREE struct signal_level *levels = calloc(SIGNAL_LEVELS, sizeof(*levels));
+    if (!levels)
+        return &error_no_memory;
+    sigset_t saved;
+    lock(&saved);
+    int code = claim(number, filter, &levels);
+    unlock(&saved);
+    return code == EBUSY ? error_create("cannot handle signal %d: other handlers keep taking it%s", number,
+                                        signal_is_fault(number) ? "" : "; choose another with signal=")
+           : code        ? error_from_code(code, "cannot handle signal %d", number)
+                         : NULL;
 }
 
 struct error *signals_guard_loads(void) {
@@ -88,11 +154,16 @@ struct error *signals_guard_loads(void) {
 int signals_sigaction(int number, const struct sigaction *action, struct sigaction *old) {
     // With libjsig, whoever handles faults asks to go behind the JVM's handler, which is behind ours.
     if (!is_claimed(number) || (signal_is_fault(number) && has_libjsig))
-        return sigaction(number, action, old);
+        return next_sigaction(number, action, old);
     sigset_t saved;
     lock(&saved);
-    struct sigaction previous = *signal_chain_behind(&signal_chains[number], 0);
-    int result = action ? put_in_front(number, action) : 0;
+    struct signal_chain *chain = &signal_chains[number];
+    if (regain(number) != 0) {
+        unlock(&saved);
+        return next_sigaction(number, action, old);
+    }
+    struct sigaction previous = *signal_chain_behind(chain);
+    int result = action ? install(number, atomic_load(&chain->front), action) : 0;
     unlock(&saved);
     if (old)
         *old = previous;
@@ -101,7 +172,7 @@ int signals_sigaction(int number, const struct sigaction *action, struct sigacti
 
 sighandler_t signals_signal(int number, sighandler_t handler) {
     if (!is_claimed(number))
-        return signal(number, handler);
+        return next_signal(number, handler);
     struct sigaction action = {.sa_handler = handler, .sa_flags = SA_RESTART}, old;
     return signals_sigaction(number, &action, &old) == 0 ? old.sa_handler : SIG_ERR;
 }

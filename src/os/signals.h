@@ -14,6 +14,12 @@ typedef bool signal_filter(int number, siginfo_t *info, ucontext_t *context);
 // The filter runs with every signal blocked but the faults below.
 MUST_USE struct error *signals_claim(int number, signal_filter *filter);
 
+// Takes back each claimed signal for which a handler has been installed behind our back, and puts that one
+// behind ours. Returns a signal that cannot be had any more, or 0.
+int signals_defend(void);
+// How often that has happened to a signal that is no fault.
+unsigned signals_displacements(void);
+
 // A filter calls this before it reads memory that may be gone, since its thread may have blocked the faults.
 void signals_allow_faults(const ucontext_t *context);
 

@@ -62,6 +62,8 @@ struct metric {
     char fallback[MECHANISM_SIZE]; // the mechanism of the threads that could not have the first
     uint64_t fallback_threads;     // how many those are
     uint64_t unsampled_threads;    // had no mechanism at all
+    uint64_t displaced;            // times that another handler had the signal for a moment
+    char failure[MECHANISM_SIZE];  // why the recording was aborted, or empty
 };
 
 // Copies as much as fits, with '_' for whatever is not printable ASCII.

@@ -22,12 +22,14 @@ void quality_merge(struct metric *metric, const struct metric *other) {
                    metric->mechanism[0] && other->mechanism[0] ? "several mechanisms" : "");
     if (other->fallback_threads && strcmp(metric->fallback, other->fallback) != 0)
         METRIC_SET(metric->fallback, metric->fallback_threads ? "other mechanisms" : other->fallback);
+    if (other->failure[0])
+        METRIC_SET(metric->failure, other->failure);
     metric->is_cpu_time &= other->is_cpu_time;
 #define ADD(member) (metric->member += other->member)
     ADD(lost), ADD(over_limit), ADD(unsplit), ADD(throttled), ADD(times.enabled), ADD(times.running),
         ADD(cpu_time);
     ADD(left_out.samples), ADD(left_out.weight), ADD(direct_reads), ADD(own_events), ADD(fallback_threads),
-        ADD(unsampled_threads);
+        ADD(unsampled_threads), ADD(displaced);
     for (size_t i = 0; i < MAX_BROKEN_CAUSES && other->broken[i].samples; i++)
         quality_count_broken(metric, other->broken[i].cause, other->broken[i].samples);
 }
@@ -137,6 +139,9 @@ static void describe_whole(const struct profile *profile, const struct metric *m
     if (metric->fallback_threads)
         text_format(out, ", %" PRIu64 " threads by %s", metric->fallback_threads, metric->fallback);
     add_count(out, metric->unsampled_threads, false, "threads not sampled");
+    add_count(out, metric->displaced, false, "times displaced by another signal handler");
+    if (metric->failure[0])
+        text_format(out, ", aborted%s%s", detailed ? ": " : "", detailed ? metric->failure : "");
 }
 
 static void describe(const struct profile *profile, size_t number, bool detailed, struct text *out) {

@@ -64,6 +64,7 @@ static bool check_metric(struct metric *metric, size_t number) {
     METRIC_SET(metric->filter, metric->filter);
     METRIC_SET(metric->mechanism, metric->mechanism);
     METRIC_SET(metric->fallback, metric->fallback);
+    METRIC_SET(metric->failure, metric->failure);
     for (size_t i = 0; i < MAX_BROKEN_CAUSES; i++)
         METRIC_SET(metric->broken[i].cause, metric->broken[i].cause);
     settle_flag(&metric->is_cpu_time);

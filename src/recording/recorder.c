@@ -7,7 +7,8 @@
 #include "perf/loan.h"
 #include "recording/schedule.h"
 
-static const char *const state_names[] = {"idle", "waiting to start", "running", "paused", "shutting down"};
+static const char *const state_names[] = {"idle",   "waiting to start", "running",
+                                          "paused", "aborted",          "shutting down"};
 
 void request_deinit(struct request *request) {
     log_divert(NULL);
@@ -42,7 +43,7 @@ void recorder_discard(struct recorder *recorder, enum outcome outcome) {
 }
 
 static struct error *start_keeper(struct recorder *recorder, struct channel *channel) {
-    if (recorder->keeper || (!channel && !schedule_needs_keeper(&recorder->schedule)))
+    if (recorder->keeper || (!channel && !schedule_needs_keeper(recorder)))
         return NULL;
     TRY(keeper_start((struct keeper){&recorder->mutex, schedule_tend, recorder}, channel, &recorder->keeper));
     if (channel) {
@@ -52,6 +53,16 @@ static struct error *start_keeper(struct recorder *recorder, struct channel *cha
     return NULL;
 }
 
+// Whoever has the mutex may be waiting for the collector, which calls this. It will call again.
+static void call_keeper(void *owner) {
+    struct recorder *recorder = owner;
+    if (pthread_mutex_trylock(&recorder->mutex) != 0)
+        return;
+    if (!error_dismiss(start_keeper(recorder, NULL)) && recorder->keeper)
+        pthread_cond_signal(&recorder->keeper->wake);
+    pthread_mutex_unlock(&recorder->mutex);
+}
+
 static struct error *start(struct recorder *recorder, struct request *request) {
     struct channel *staying = request->terms & TERM_STAYS ? &request->channel : NULL;
 
@@ -59,7 +70,7 @@ static struct error *start(struct recorder *recorder, struct request *request) {
     loan_set_lender(request->lender);
     request->lender = -1;
     struct recording_terms terms = {!request->at_launch || channel_is_open(&request->channel), staying,
-                                    request->terms};
+                                    request->terms, call_keeper, recorder};
     struct error *error = recording_create(recorder->java, &request->options, terms, &recorder->recording);
     if (recorder->recording && !(error = schedule_begin(recorder)))
         error = start_keeper(recorder, staying);
@@ -68,9 +79,15 @@ static struct error *start(struct recorder *recorder, struct request *request) {
     return error;
 }
 
-static void pause_sampling(struct recorder *recorder) {
+void recorder_pause(struct recorder *recorder) {
     recording_pause(recorder->recording);
-    recorder->state = RECORDER_PAUSED;
+    const char *failure = sampler_failure(recorder->recording->sampler);
+    if (failure && recorder->state != RECORDER_ABORTED) {
+        char line[160]; // memory may be what has failed
+        snprintf(line, sizeof(line), "the recording is aborted: %s; what it has gathered is kept", failure);
+        log_line(LOG_ERROR, line);
+    }
+    recorder->state = failure ? RECORDER_ABORTED : RECORDER_PAUSED;
 }
 
 static struct error *resume(struct recorder *recorder) {
@@ -117,12 +134,12 @@ static struct error *stop(struct recorder *recorder, struct request *request) {
         recorder_discard(recorder, OUTCOME_FAILED);
         return NULL;
     }
-    pause_sampling(recorder);
+    recorder_pause(recorder);
 
     struct error *error = write_for(recorder, request, OCCASION_STOP);
     if (error)
         return error_extend(error, "; the recording is paused and kept, so stop it again with another file");
-    recorder_discard(recorder, OUTCOME_DONE);
+    recorder_discard(recorder, recorder->state == RECORDER_ABORTED ? OUTCOME_FAILED : OUTCOME_DONE);
     return NULL;
 }
 
@@ -144,7 +161,9 @@ static struct error *list(struct engine_settings settings, struct java *java) {
 static struct error *tell_status(struct recorder *recorder) {
     AUTO_TEXT struct text status = {0};
     text_add(&status, state_names[recorder->state]);
-    if (recorder->state == RECORDER_RUNNING || recorder->state == RECORDER_PAUSED)
+    if (recorder->state == RECORDER_ABORTED)
+        text_format(&status, ": %s", sampler_failure(recorder->recording->sampler));
+    if (recorder->recording && recorder->state != RECORDER_WAITING)
         recording_progress(recorder->recording, &status);
     if (recorder->recording)
         schedule_describe(recorder, &status);
@@ -158,17 +177,13 @@ static struct error *act(struct recorder *recorder, struct request *request) {
         WAITING = 1 << RECORDER_WAITING,
         RUNNING = 1 << RECORDER_RUNNING,
         PAUSED = 1 << RECORDER_PAUSED,
-        ANY = IDLE | WAITING | RUNNING | PAUSED
+        BEGUN = RUNNING | PAUSED | 1 << RECORDER_ABORTED,
+        ANY = IDLE | WAITING | BEGUN
     };
     static const unsigned allowed[] = {
-        [ACTION_START] = IDLE,
-        [ACTION_IDLE] = ANY,
-        [ACTION_PAUSE] = RUNNING,
-        [ACTION_RESUME] = PAUSED,
-        [ACTION_DUMP] = RUNNING | PAUSED,
-        [ACTION_STOP] = WAITING | RUNNING | PAUSED,
-        [ACTION_STATUS] = ANY,
-        [ACTION_LIST] = ANY,
+        [ACTION_START] = IDLE,    [ACTION_IDLE] = ANY,   [ACTION_PAUSE] = RUNNING,
+        [ACTION_RESUME] = PAUSED, [ACTION_DUMP] = BEGUN, [ACTION_STOP] = WAITING | BEGUN,
+        [ACTION_STATUS] = ANY,    [ACTION_LIST] = ANY,
     };
     const struct options *options = &request->options;
     if (!(allowed[options->action] & 1U << recorder->state))
@@ -184,7 +199,7 @@ static struct error *act(struct recorder *recorder, struct request *request) {
     case ACTION_START:
         return start(recorder, request);
     case ACTION_PAUSE:
-        pause_sampling(recorder);
+        recorder_pause(recorder);
         return NULL;
     case ACTION_RESUME:
         return resume(recorder);
@@ -233,13 +248,14 @@ void recorder_finish(struct recorder *recorder) {
     if (recording) {
         bool has_begun = recorder->state != RECORDER_WAITING;
         log_divert(recording->outlet.channel ? &recording->outlet.channel->sink : NULL);
-        pause_sampling(recorder);
+        recorder_pause(recorder);
         refiner_destroy(recorder->refiner);
         if (!has_begun)
             log_info("the JVM ended before sampling began, so there is no profile");
         bool is_written = has_begun && !log_error(write_for(recorder, NULL, OCCASION_EXIT));
         // The keeper may be waiting for a JVM that has halted, so it is not joined.
-        recorder_dismiss_keeper(recorder, is_written ? OUTCOME_DONE : OUTCOME_FAILED);
+        recorder_dismiss_keeper(recorder, is_written && recorder->state != RECORDER_ABORTED ? OUTCOME_DONE
+                                                                                            : OUTCOME_FAILED);
         log_divert(NULL);
     }
     recorder->leaving = NULL;

@@ -11,6 +11,7 @@ enum recorder_state {
     RECORDER_WAITING, // for the delay to pass, or for the compilers
     RECORDER_RUNNING,
     RECORDER_PAUSED,
+    RECORDER_ABORTED,  // by a failure of the sampler's; it keeps what it has
     RECORDER_FINISHED, // the process is ending
 };
 
@@ -59,6 +60,8 @@ void recorder_finish(struct recorder *recorder);
 
 // The rest is for schedule.c, with the mutex held.
 
+// Stops sampling. If the sampler has failed, that is for good, and is logged the first time.
+void recorder_pause(struct recorder *recorder);
 // Forgets the recording.
 void recorder_discard(struct recorder *recorder, enum outcome outcome);
 // Writes the recording's own files, and then discards it. If that fails it is paused and kept.

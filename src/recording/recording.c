@@ -108,7 +108,9 @@ static struct error *init(struct recording *recording, struct recording_terms te
                                         options->engine.no_kernel_frames,
                                         options->bci,
                                         options->threads,
-                                        options->engine.clock};
+                                        options->engine.clock,
+                                        terms.on_failure,
+                                        terms.owner};
     return sampler_create(recording->java->vm, &recording->profile, recording->engines, settings,
                           &recording->sampler);
 }

@@ -23,6 +23,8 @@ struct recording_terms {
     bool needs_all_events;
     struct channel *channel; // of the tool that gave the command, or NULL
     unsigned terms;
+    void (*on_failure)(void *owner); // as in sampler_settings
+    void *owner;
 };
 
 // Takes over the options, and prepares everything short of sampling. An event that this machine cannot give

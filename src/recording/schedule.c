@@ -46,9 +46,14 @@ struct error *schedule_begin(struct recorder *recorder) {
     return delay || needs_refiner(recorder) ? NULL : start_sampling(recorder);
 }
 
-bool schedule_needs_keeper(const struct schedule *schedule) {
-    return schedule->start || schedule->stop || schedule->rotation || schedule->checkpoint ||
-           schedule->journal;
+static bool has_failed(const struct recorder *recorder) {
+    return recorder->state == RECORDER_RUNNING && sampler_failure(recorder->recording->sampler);
+}
+
+bool schedule_needs_keeper(const struct recorder *recorder) {
+    const struct schedule *schedule = &recorder->schedule;
+    return has_failed(recorder) || schedule->start || schedule->stop || schedule->rotation ||
+           schedule->checkpoint || schedule->journal;
 }
 
 // The JVM may make this wait for a safepoint, and the process may be ending meanwhile.
@@ -138,6 +143,15 @@ static void tend_journal(struct recorder *recorder) {
     schedule->journal = clock_now(CLOCK_MONOTONIC) + JOURNAL_PERIOD;
 }
 
+// A recording that was to end by itself ends now. Any other is saved, and stays for a dump or a stop.
+static void abort_recording(struct recorder *recorder) {
+    recorder_pause(recorder);
+    bool ends = recorder->schedule.stop || recorder->terms & TERM_ENDS_WITH_TOOL;
+    recorder->schedule = (struct schedule){.stop = ends ? clock_now(CLOCK_MONOTONIC) : 0};
+    if (!ends)
+        log_error(write_own(recorder->recording, OCCASION_CHECKPOINT));
+}
+
 static bool must_stop(const struct recorder *recorder, const struct keeper *keeper) {
     bool is_abandoned = (recorder->terms & TERM_ENDS_WITH_TOOL) && !channel_is_open(&keeper->channel);
     return is_abandoned || keeper->channel.was_asked_to_stop || is_due(recorder->schedule.stop);
@@ -157,6 +171,8 @@ static void tell_progress(const struct recorder *recorder, struct channel *chann
 uint64_t schedule_tend(struct keeper *keeper, void *context) {
     struct recorder *recorder = context;
     struct schedule *schedule = &recorder->schedule;
+    if (has_failed(recorder))
+        abort_recording(recorder);
     if (must_stop(recorder, keeper)) {
         if (log_error(recorder_stop(recorder))) {
             schedule->stop = recorder->terms = 0;

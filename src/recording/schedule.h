@@ -7,8 +7,8 @@
 // Plans a new recording, and starts sampling unless that has to wait.
 MUST_USE struct error *schedule_begin(struct recorder *recorder);
 
-// Whether anything is planned.
-bool schedule_needs_keeper(const struct schedule *schedule);
+// Whether anything is planned, or a failure has to be dealt with.
+bool schedule_needs_keeper(const struct recorder *recorder);
 
 // The keeper's work. The context is the recorder.
 uint64_t schedule_tend(struct keeper *keeper, void *context);

@@ -18,6 +18,7 @@ struct capture {
     bool notes_cpu;
     uint32_t depth;
     clockid_t clock;
+    const char *_Atomic failure;       // why sampling must end, or NULL
     _Atomic uint64_t engines_cpu_time; // that their own threads have used
     struct {
         _Atomic uint64_t samples, weight;
@@ -41,6 +42,19 @@ struct captured_thread {
     struct reporter *reporter; // once it has needed one
     struct stream streams[];   // one for each engine
 };
+
+// Only the first cause is kept. It must be a literal.
+static inline void capture_fail(struct capture *capture, const char *cause) {
+    atomic_compare_exchange_strong(&capture->failure, &(const char *){NULL}, cause);
+}
+
+// As for unwind(), or with a chunk as for unwind_frozen().
+struct walk_start {
+    uintptr_t context, java_thread, chunk;
+};
+
+// If the walker itself faults, the stack is broken and the capture has failed.
+void capture_walk(struct capture *capture, struct walk_start start, struct trace *trace);
 
 // Returns false if the ring is full; the sample is then counted as lost.
 bool capture_write(struct capture *capture, const struct sample *head, const struct sample_parts *parts);

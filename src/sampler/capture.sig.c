@@ -3,6 +3,7 @@
 #include <sys/prctl.h>
 
 #include "os/process.h"
+#include "os/shield.h"
 
 _Static_assert((int)MAX_STREAMS <= (int)THREAD_COOKIES, "each stream needs a cookie");
 
@@ -24,6 +25,28 @@ bool capture_write(struct capture *capture, const struct sample *head, const str
     sample_pack(sample, head, parts);
     ring_commit(sample, size);
     return true;
+}
+
+struct walk_job {
+    const struct unwinder *unwinder;
+    struct walk_start start;
+    struct trace *trace;
+};
+
+static void walk(void *context) {
+    const struct walk_job *job = context;
+    if (job->start.chunk)
+        unwind_frozen(job->unwinder, job->start.chunk, job->trace);
+    else
+        unwind(job->unwinder, job->start.context, job->start.java_thread, job->trace);
+}
+
+void capture_walk(struct capture *capture, struct walk_start start, struct trace *trace) {
+    if (LIKELY(shield_run(walk, &(struct walk_job){&capture->unwinder, start, trace})))
+        return;
+    capture_fail(capture, "the stack walker has faulted, which is a bug in hwagent");
+    trace->frames[0] = MARKER_BROKEN_FAULT;
+    trace->count = 1;
 }
 
 // The C library keeps a thread's control block at the top of its stack. The VM touches pages far below sp.
@@ -55,7 +78,7 @@ static void look_at_thread(struct captured_thread *state, const ucontext_t *cont
     const struct unwinder *unwinder = &state->capture->unwinder;
     signals_allow_faults(context);
     uintptr_t java_thread = vm_current_java_thread(unwinder->vm);
-    unwind(unwinder, (uintptr_t)context, java_thread, &state->trace);
+    capture_walk(state->capture, (struct walk_start){(uintptr_t)context, java_thread}, &state->trace);
     state->sp = (uintptr_t)ARCH_CONTEXT_SP(context);
     state->java_thread = java_thread;
     if (java_thread)

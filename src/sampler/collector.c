@@ -182,6 +182,7 @@ static void add_sample(const void *record, void *context) {
 size_t collector_drain(struct collector *collector, size_t enough) {
     struct capture *capture = collector->capture;
     struct profile *profile = collector->namer.profile;
+    unsigned failures = growth_failures;
     memory_map_expire(&collector->memory);
     size_t bytes = ring_drain(&capture->ring, enough, add_sample, collector);
     for (size_t i = 0; i < profile->metric_count; i++) {
@@ -193,5 +194,7 @@ size_t collector_drain(struct collector *collector, size_t enough) {
         profile->metrics[i].lost += lost.samples;
         profile_add(profile, (struct sighting){0, time_of(collector, 0), collector->path, 1}, i, &lost, 1);
     }
+    if (growth_failures != failures)
+        capture_fail(capture, "the process is out of memory");
     return bytes;
 }

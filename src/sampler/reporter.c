@@ -56,7 +56,8 @@ static void drop_stub(const struct unwinder *unwinder, struct trace *trace) {
 
 void reporter_walk(struct reporter *reporter) {
     const struct unwinder *unwinder = &state_of(reporter)->capture->unwinder;
-    unwind(unwinder, 0, reporter->java_thread, &reporter->trace);
+    capture_walk(state_of(reporter)->capture, (struct walk_start){.java_thread = reporter->java_thread},
+                 &reporter->trace);
     drop_stub(unwinder, &reporter->trace);
     vm_update_thread_names(unwinder->vm, reporter->java_thread, &reporter->names);
 }

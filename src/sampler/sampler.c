@@ -1,12 +1,12 @@
 #include "sampler/sampler.h"
 
-#include <errno.h>
-#include <string.h>
-
+#include "hotspot/flags.h"
 #include "os/clock.h"
 #include "os/process.h"
+#include "sampler/arming.h"
 #include "sampler/collector.h"
 #include "sampler/reporter.h"
+#include "sampler/worker.h"
 
 enum {
     RING_SIZE = 32 << 20,
@@ -18,27 +18,36 @@ enum {
 struct sampler {
     struct capture capture;
     struct profile *profile;
-    struct engine *engines[MAX_STREAMS];
+    struct arming arming;
     size_t started_count; // of the engines
     struct sampler_settings settings;
 
-    pthread_mutex_t mutex; // guards the profile and what follows
-    pthread_cond_t wake;
+    struct worker worker; // its mutex guards the profile and what follows
     struct collector collector;
-    pthread_t thread;
-    bool is_running;
+    unsigned displacements;       // that have been counted, or came while it was not running
     uint64_t wall_mark, cpu_mark; // when the profile's times were last brought up to date
     uint64_t own_cpu;             // the profiler's since then
 };
 
-struct error *sampler_install(void) {
-    static const struct import_hook hooks[] = {
-        {"pthread_create", pthread_create, threads_create},
-        {"sigaction", sigaction, signals_sigaction},
-        {"signal", signal, signals_signal},
-    };
+static const struct import_hook hooks[] = {
+    {"sigaction", sigaction, signals_sigaction, .answers_lookups = true},
+    {"signal", signal, signals_signal, .answers_lookups = true},
+    {"pthread_create", pthread_create, threads_create},
+};
+
+static int patch_libjvm(struct dl_phdr_info *object, size_t size, void *vm) {
+    (void)size;
+    if (object->dlpi_addr == ((const struct hotspot *)vm)->library_bias)
+        imports_patch_copies(object, hooks);
+    return 0;
+}
+
+struct error *sampler_install(const struct hotspot *vm) {
     TRY(signals_guard_loads());
     loader_watch(libraries_observer, hooks, ARRAY_SIZE(hooks));
+    // With -Xcheck:jni the JVM watches its handlers, through a sigaction() that it has looked up.
+    if (vm_flag(vm, "CheckJNICalls", false))
+        dl_iterate_phdr(patch_libjvm, (void *)vm);
     return NULL;
 }
 
@@ -55,87 +64,6 @@ void sampler_note_own_name(void) {
     thread_unlock(thread);
 }
 
-static void arm(struct sampler *sampler, size_t number, struct stream *stream, struct target target) {
-    for (struct engine *engine = sampler->engines[number]; engine; engine = engine->fallback) {
-        if (stream && engine->ops->arm(engine, stream, target)) {
-            stream->engine = engine;
-            if (engine != sampler->engines[number])
-                atomic_fetch_add(&sampler->engines[number]->fallback_threads, 1);
-            return;
-        }
-    }
-    if (process_has_thread(target.tid))
-        atomic_fetch_add(&sampler->engines[number]->unsampled_threads, 1);
-}
-
-static void attach(struct thread *thread, void *context) {
-    struct sampler *sampler = context;
-    size_t count = sampler->capture.stream_count,
-           head = sizeof(struct captured_thread) + count * sizeof(struct stream);
-    bool is_self = thread->leaves_by_itself || atomic_load(&thread->tid) == process_own_tid();
-    // The buffers stay untouched, and so cost no memory, until the thread is sampled.
-    struct captured_thread *state =
-        malloc(head + sizeof(struct tick_words) + trace_capacity(sampler->settings.depth) * sizeof(uint32_t));
-    if (state) {
-        memset(state, 0, head);
-        state->capture = &sampler->capture;
-        state->words = (struct tick_words *)((char *)state + head);
-        state->trace = (struct trace){(uint32_t *)(state->words + 1), sampler->settings.depth};
-    }
-    thread->state = state;
-    for (size_t i = 0; i < count; i++)
-        arm(sampler, i, state ? &state->streams[i] : NULL, capture_target(thread, i));
-    if (state && is_self)
-        capture_leave(thread);
-}
-
-static void disarm_all(struct thread *thread) {
-    struct captured_thread *state = thread->state;
-    capture_leftovers(thread);
-    for (struct stream *stream = state->streams; stream < state->streams + state->capture->stream_count;
-         stream++) {
-        if (stream->engine)
-            stream->engine->ops->disarm(stream);
-        stream->engine = NULL;
-    }
-}
-
-static void detach(struct thread *thread, void *context) {
-    (void)context;
-    disarm_all(thread);
-    free(((struct captured_thread *)thread->state)->reporter);
-    free(thread->state);
-}
-
-static void apply_filter(struct thread *thread, void *context) {
-    struct sampler *sampler = context;
-    struct captured_thread *state = thread->state;
-    bool spares = thread_filter_spares(&sampler->settings.filter, state, atomic_load(&thread->tid));
-    if (spares && !state->is_spared)
-        disarm_all(thread);
-    for (size_t i = 0; !spares && state->is_spared && i < sampler->capture.stream_count; i++)
-        arm(sampler, i, &state->streams[i], capture_target(thread, i));
-    state->is_spared = spares;
-}
-
-static void tend_thread(struct thread *thread, void *context) {
-    struct sampler *sampler = context;
-    struct captured_thread *state = thread->state;
-    // A thread that is not Java's has only the kernel's name, which may change after its first sample.
-    if (state->used_task_name)
-        task_read_name(atomic_load(&thread->tid), state->task_name);
-    state->used_task_name = false;
-    for (size_t i = 0; i < sampler->capture.stream_count; i++) {
-        struct stream *stream = &state->streams[i];
-        if (stream->engine && stream->engine->ops->settle &&
-            !stream->engine->ops->settle(stream, capture_target(thread, i))) {
-            stream->engine->ops->disarm(stream);
-            stream->engine = NULL;
-            arm(sampler, i, stream, capture_target(thread, i));
-        }
-    }
-}
-
 static void forget_trace(struct thread *thread, void *context) {
     (void)context;
     struct captured_thread *state = thread->state;
@@ -147,7 +75,7 @@ static void forget_trace(struct thread *thread, void *context) {
 // Takes all that the engines have, in the ring or not.
 static void gather(struct sampler *sampler, bool forgets) {
     for (size_t i = 0; i < sampler->capture.stream_count; i++) {
-        struct engine *engine = sampler->engines[i];
+        struct engine *engine = sampler->arming.engines[i];
         while (engine->ops->flush && !engine->ops->flush(engine, forgets))
             collector_drain(&sampler->collector, RING_SIZE);
     }
@@ -179,31 +107,47 @@ static uint64_t next_period(const struct sampler *sampler, uint64_t period, size
     return MIN(drained < BUSY / 4 ? period * 2 : period, sampler->settings.drain_period);
 }
 
+static void defend_signals(struct sampler *sampler) {
+    if (signals_defend())
+        capture_fail(&sampler->capture, "other handlers keep taking a signal that it needs");
+    unsigned before = sampler->displacements;
+    sampler->displacements = signals_displacements();
+    for (size_t i = 0; i < sampler->capture.stream_count; i++) {
+        const struct engine *engine = sampler->arming.engines[i];
+        sampler->profile->metrics[engine->metric].displaced +=
+            engine->signal ? sampler->displacements - before : 0;
+    }
+}
+
 static void *collect(void *context) {
     struct sampler *sampler = context;
-
-    uint64_t period = sampler->settings.drain_period, tended = clock_now(CLOCK_MONOTONIC), cpu = 0;
-    pthread_mutex_lock(&sampler->mutex);
-    while (sampler->is_running) {
-        struct timespec until = clock_timespec(clock_now(CLOCK_MONOTONIC) + period);
-        if (pthread_cond_timedwait(&sampler->wake, &sampler->mutex, &until) != ETIMEDOUT)
-            continue;
+    const struct sampler_settings *settings = &sampler->settings;
+    uint64_t period = settings->drain_period, tended = clock_now(CLOCK_MONOTONIC), cpu = 0;
+    pthread_mutex_lock(&sampler->worker.mutex);
+    for (uint64_t now; worker_sleep_until(&sampler->worker, now = clock_now(CLOCK_MONOTONIC) + period);) {
         period = next_period(sampler, period, collector_drain(&sampler->collector, LARGEST_PASS));
         if (catalog_is_filling(&sampler->capture.unwinder.catalog))
             turn_catalog(sampler);
-        if (thread_filter_is_set(&sampler->settings.filter))
-            threads_each(apply_filter, sampler);
+        if (thread_filter_is_set(&settings->filter))
+            threads_each(arming_apply_filter, &sampler->arming);
+        defend_signals(sampler);
+        if (sampler_failure(sampler) && settings->on_failure)
+            settings->on_failure(settings->owner);
         uint64_t previous_cpu = cpu;
         cpu = clock_now(CLOCK_THREAD_CPUTIME_ID);
         sampler->own_cpu += cpu - previous_cpu;
-        if (clock_ns(until) - tended < TEND_PERIOD)
+        if (now - tended < TEND_PERIOD)
             continue;
-        tended = clock_ns(until);
+        tended = now;
         threads_refresh();
-        threads_each(tend_thread, sampler);
+        threads_each(arming_tend, &sampler->arming);
     }
-    pthread_mutex_unlock(&sampler->mutex);
+    pthread_mutex_unlock(&sampler->worker.mutex);
     return NULL;
+}
+
+const char *sampler_failure(const struct sampler *sampler) {
+    return atomic_load(&sampler->capture.failure);
 }
 
 static void update_times(struct sampler *sampler, bool was_running) {
@@ -229,7 +173,7 @@ static void update_times(struct sampler *sampler, bool was_running) {
 
 static void stop_engines(struct sampler *sampler) {
     while (sampler->started_count > 0) {
-        struct engine *engine = sampler->engines[--sampler->started_count];
+        struct engine *engine = sampler->arming.engines[--sampler->started_count];
         if (engine->ops->stop)
             engine->ops->stop(engine);
     }
@@ -237,14 +181,13 @@ static void stop_engines(struct sampler *sampler) {
 
 static struct error *start_engines_and_collector(struct sampler *sampler) {
     for (; sampler->started_count < sampler->capture.stream_count; sampler->started_count++) {
-        struct engine *engine = sampler->engines[sampler->started_count];
+        struct engine *engine = sampler->arming.engines[sampler->started_count];
         TRY(engine->ops->start ? engine->ops->start(engine) : NULL);
     }
-    return threads_start_own(&sampler->thread, collect, sampler);
+    return worker_start(&sampler->worker, collect, sampler);
 }
 
 static void finish(struct sampler *sampler) {
-    sampler->is_running = false;
     stop_engines(sampler);
     update_times(sampler, true);
     threads_unfollow();
@@ -254,8 +197,9 @@ static void finish(struct sampler *sampler) {
 struct error *sampler_start(struct sampler *sampler) {
     loader_sync();
     update_times(sampler, false);
-    TRY(threads_follow((struct thread_follower){attach, detach, sampler}));
-    sampler->is_running = true;
+    signals_defend();
+    sampler->displacements = signals_displacements();
+    TRY(threads_follow((struct thread_follower){arming_attach, arming_detach, &sampler->arming}));
     struct error *error = start_engines_and_collector(sampler);
     if (error)
         finish(sampler);
@@ -263,24 +207,22 @@ struct error *sampler_start(struct sampler *sampler) {
 }
 
 void sampler_stop(struct sampler *sampler) {
-    pthread_mutex_lock(&sampler->mutex);
-    sampler->is_running = false;
-    pthread_cond_signal(&sampler->wake);
-    pthread_mutex_unlock(&sampler->mutex);
-    pthread_join(sampler->thread, NULL);
+    worker_stop(&sampler->worker);
     finish(sampler);
 }
 
 static void lock_and_count(struct sampler *sampler, bool by_stack) {
-    pthread_mutex_lock(&sampler->mutex);
-    update_times(sampler, sampler->is_running);
+    pthread_mutex_lock(&sampler->worker.mutex);
+    update_times(sampler, sampler->worker.is_running);
     gather(sampler, false);
     survivors_count(&sampler->collector.survivors, sampler->profile, by_stack);
     for (size_t i = 0; i < sampler->capture.stream_count; i++) {
-        const struct engine *engine = sampler->engines[i];
+        const struct engine *engine = sampler->arming.engines[i];
         struct metric *metric = &sampler->profile->metrics[engine->metric];
         metric->fallback_threads = atomic_load(&engine->fallback_threads);
         metric->unsampled_threads = atomic_load(&engine->unsampled_threads);
+        if (sampler_failure(sampler))
+            METRIC_SET(metric->failure, sampler_failure(sampler));
     }
 }
 
@@ -288,7 +230,7 @@ void sampler_look(struct sampler *sampler, void (*look)(const struct profile *pr
                   void *context) {
     lock_and_count(sampler, false);
     look(sampler->profile, context);
-    pthread_mutex_unlock(&sampler->mutex);
+    pthread_mutex_unlock(&sampler->worker.mutex);
 }
 
 static struct error *update(struct sampler *sampler, struct profile *copy, bool takes_journal,
@@ -310,7 +252,7 @@ static struct error *update(struct sampler *sampler, struct profile *copy, bool 
         survivors_clear(&sampler->collector.survivors);
         namer_forget(&sampler->collector.namer, &sampler->capture.unwinder.catalog);
     }
-    pthread_mutex_unlock(&sampler->mutex);
+    pthread_mutex_unlock(&sampler->worker.mutex);
     return error;
 }
 
@@ -328,9 +270,9 @@ struct error *sampler_exchange(struct sampler *sampler, struct profile *other) {
 }
 
 void sampler_discount(struct sampler *sampler, uint64_t cpu_time) {
-    pthread_mutex_lock(&sampler->mutex);
+    pthread_mutex_lock(&sampler->worker.mutex);
     sampler->own_cpu += cpu_time;
-    pthread_mutex_unlock(&sampler->mutex);
+    pthread_mutex_unlock(&sampler->worker.mutex);
 }
 
 static struct error *init(struct sampler *sampler, struct engine *const *engines) {
@@ -343,7 +285,7 @@ static struct error *init(struct sampler *sampler, struct engine *const *engines
                        sampler->settings.bci_as_line));
     sampler->collector.filter = sampler->settings.filter;
     for (size_t metric = 0; metric < sampler->profile->metric_count; metric += (*engines++)->metric_count) {
-        sampler->engines[sampler->capture.stream_count++] = *engines;
+        sampler->arming.engines[sampler->capture.stream_count++] = *engines;
         if ((*engines)->ops->judge)
             survivors_init(&sampler->collector.survivors, *engines,
                            sampler->profile->memory_limit / SURVIVORS_SHARE);
@@ -368,9 +310,9 @@ struct error *sampler_create(const struct hotspot *vm, struct profile *profile, 
                     .clock = settings.clock},
         .profile = profile,
         .settings = settings,
-        .mutex = PTHREAD_MUTEX_INITIALIZER,
+        .arming = {&sampler->capture, .filter = settings.filter},
     };
-    clock_init_condition(&sampler->wake);
+    worker_init(&sampler->worker);
     struct error *error = init(sampler, engines);
     if (error)
         sampler_destroy(sampler);
@@ -385,6 +327,6 @@ void sampler_destroy(struct sampler *sampler) {
     collector_deinit(&sampler->collector);
     ring_deinit(&sampler->capture.ring);
     catalog_deinit(&sampler->capture.unwinder.catalog);
-    pthread_cond_destroy(&sampler->wake);
+    worker_deinit(&sampler->worker);
     free(sampler);
 }

@@ -16,10 +16,13 @@ struct sampler_settings {
     bool java_only, bci_as_line;
     struct thread_filter filter; // borrowed
     clockid_t clock;             // the engines'
+    // Called after each of the collector's passes once there is a failure, unless NULL. It must not wait.
+    void (*on_failure)(void *owner);
+    void *owner;
 };
 
 // Prepares the process, once and for good: guarded loads, and the hooks that follow threads and libraries.
-MUST_USE struct error *sampler_install(void);
+MUST_USE struct error *sampler_install(const struct hotspot *vm);
 
 // Has the running sampler, if any, read the calling Java thread's name now. Any thread may call this.
 void sampler_note_own_name(void);
@@ -34,6 +37,9 @@ void sampler_destroy(struct sampler *sampler);
 MUST_USE struct error *sampler_start(struct sampler *sampler);
 // Afterwards no event, timer or thread of the sampler's is left. It can be started again.
 void sampler_stop(struct sampler *sampler);
+
+// Why it must be stopped for good, or NULL. Any thread may ask.
+const char *sampler_failure(const struct sampler *sampler);
 
 // Brings the profile's figures up to date, but not its names, and calls `look` while they do not change.
 void sampler_look(struct sampler *sampler, void (*look)(const struct profile *profile, void *context),

@@ -179,7 +179,7 @@ uint32_t locate_stub(const struct locator *locator, uintptr_t name) {
 uint32_t locate_function(const struct locator *locator, struct library *library, uintptr_t address) {
     uint64_t key =
         catalog_key(TAG_FUNCTION, (uint64_t)(library - libraries.entries) << FUNCTION_ADDRESS_BITS |
-                                      (address - library->bias));
+                                      location_file_address(address - library->bias));
     uint32_t id = catalog_newest(&locator->catalog, key);
     if (id)
         return id;

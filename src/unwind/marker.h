@@ -32,6 +32,7 @@ enum marker {
     MARKER_BROKEN_STUB,
     MARKER_BROKEN_ANCHOR,
     MARKER_BROKEN_CONTINUATION,
+    MARKER_BROKEN_FAULT, // of the walker itself
     MARKER_COUNT,
 };
 
@@ -66,6 +67,7 @@ static inline const char *marker_name(enum marker marker) {
         [MARKER_BROKEN_STUB] = MARKER_BROKEN_PREFIX "stub",
         [MARKER_BROKEN_ANCHOR] = MARKER_BROKEN_PREFIX "anchor",
         [MARKER_BROKEN_CONTINUATION] = MARKER_BROKEN_PREFIX "continuation",
+        [MARKER_BROKEN_FAULT] = MARKER_BROKEN_PREFIX "fault",
     };
     return names[marker];
 }

@@ -97,8 +97,9 @@ static enum outcome jump_indirectly(struct path *path, const struct arch_instruc
                            : DEAD_END;
     case GOAL_METHOD_ENTRY:
     case GOAL_INTERPRETER_EXIT: // a return, unless returns use a link register or it is a dispatch
-        return by_register && ARCH_CALL_PUSHES > 0 ? leave(path, registers[ARCH_SP], registers[instruction->reg])
-                                               : DEAD_END;
+        return by_register && ARCH_CALL_PUSHES > 0
+                   ? leave(path, registers[ARCH_SP], registers[instruction->reg])
+                   : DEAD_END;
     default:
         return tail_call(path, path->simulation->goal == GOAL_ADAPTER);
     }

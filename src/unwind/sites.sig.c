@@ -149,6 +149,9 @@ static bool describe_native(const struct query *query, struct library *library, 
     uintptr_t function;
     enum cfi_result result =
         cfi_find(library->unwind_index, instruction_address(query), &function, &site->rule);
+    // A damaged table may put the function's start anywhere.
+    if (result != CFI_NO_FUNCTION && !in_range(function, library->code_begin, library->code_end))
+        result = CFI_NO_FUNCTION;
     if (arch_is_trampoline(query->pc)) {
         result = CFI_SIGNAL_FRAME;
         function = query->pc;

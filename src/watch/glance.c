@@ -75,7 +75,10 @@ struct sample *glance_take(struct glance *glance, struct subject *subject, const
         ARCH_CONTEXT_PC(&last->context) = (intptr_t)stop->pc;
     }
     struct trace *trace = &glance->trace;
-    unwind(unwinder, has_switch || stop->sp ? (uintptr_t)&last->context : 0, subject->java_thread, trace);
+    capture_walk(
+        glance->capture,
+        (struct walk_start){has_switch || stop->sp ? (uintptr_t)&last->context : 0, subject->java_thread},
+        trace);
     if (!is_blocked && trace_is_broken(trace))
         return NULL;
 

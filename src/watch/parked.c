@@ -6,6 +6,7 @@
 #include "os/clock.h"
 #include "sampler/capture.h"
 #include "sampler/labels.h"
+#include "sampler/worker.h"
 #include "watch/census.h"
 #include "watch/pace.h"
 #include "watch/states.h"
@@ -21,12 +22,10 @@ enum {
 
 struct parked {
     struct parked_settings settings;
-    pthread_t thread;
 
-    // JNI is never called with the mutex held, and the engine is never touched without.
-    pthread_mutex_t mutex;
-    pthread_cond_t wake;
-    bool is_stopped, is_abandoned, has_ended;
+    // JNI is never called with its mutex held, and the engine is never touched without.
+    struct worker worker;
+    bool is_abandoned, has_ended;
 
     struct census census;
     uint8_t states[STATE_COUNT]; // a marker for each of VirtualThread's states in which it is on no carrier
@@ -45,7 +44,7 @@ struct sighted {
 };
 
 static void destroy(struct parked *parked) {
-    pthread_cond_destroy(&parked->wake);
+    worker_deinit(&parked->worker);
     free(parked);
 }
 
@@ -120,7 +119,7 @@ static bool write_sample(struct parked *parked, const struct sighted *sighted, u
     struct trace *trace = &parked->trace;
     uintptr_t chunk = java_address(sighted->chunk);
     if (chunk)
-        unwind_frozen(&capture->unwinder, chunk, trace);
+        capture_walk(capture, (struct walk_start){.chunk = chunk}, trace);
     bool is_empty = !chunk || trace->frames[0] == MARKER_NATIVE;
     // With no frames it has not started, or has just been mounted.
     if (is_empty && sighted->state != MARKER_RUN_QUEUE)
@@ -160,10 +159,10 @@ static bool visit(void *context, jobject thread, uint64_t weight) {
             read_name(census, thread, &sighted.name);
             sighted.id = (uint64_t)census_long(census, thread, CENSUS_THREAD_ID);
             sighted.chunk = read_chunks(census, thread);
-            pthread_mutex_lock(&parked->mutex);
-            is_stopped = parked->is_stopped;
+            pthread_mutex_lock(&parked->worker.mutex);
+            is_stopped = !parked->worker.is_running;
             is_done = is_stopped || write_sample(parked, &sighted, weight, try == TRIES);
-            pthread_mutex_unlock(&parked->mutex);
+            pthread_mutex_unlock(&parked->worker.mutex);
         }
         (*jni)->PopLocalFrame(jni, NULL);
     }
@@ -172,12 +171,9 @@ static bool visit(void *context, jobject thread, uint64_t weight) {
 
 // Returns false if it has been stopped.
 static bool sleep_until(struct parked *parked, uint64_t time) {
-    struct timespec until = clock_timespec(time);
-    pthread_mutex_lock(&parked->mutex);
-    while (!parked->is_stopped && pthread_cond_timedwait(&parked->wake, &parked->mutex, &until) == 0)
-        continue;
-    bool goes_on = !parked->is_stopped;
-    pthread_mutex_unlock(&parked->mutex);
+    pthread_mutex_lock(&parked->worker.mutex);
+    bool goes_on = worker_sleep_until(&parked->worker, time);
+    pthread_mutex_unlock(&parked->worker.mutex);
     return goes_on;
 }
 
@@ -204,10 +200,10 @@ static void sample(struct parked *parked, JNIEnv *jni) {
         census_take(&parked->census);
         uint64_t work = clock_now(CLOCK_THREAD_CPUTIME_ID) - cpu;
         cpu += work;
-        pthread_mutex_lock(&parked->mutex);
-        if (!parked->is_stopped)
+        pthread_mutex_lock(&parked->worker.mutex);
+        if (parked->worker.is_running)
             capture_note_work(engine->capture, engine, work, pace_charge(&pace, now, work));
-        pthread_mutex_unlock(&parked->mutex);
+        pthread_mutex_unlock(&parked->worker.mutex);
     }
     census_deinit(&parked->census);
 }
@@ -219,10 +215,10 @@ static void *run(void *context) {
     if (await_first_thread(parked) && !error_dismiss(java_enter(parked->settings.java, &java)))
         sample(parked, java.jni);
     java_leave(&java);
-    pthread_mutex_lock(&parked->mutex);
+    pthread_mutex_lock(&parked->worker.mutex);
     bool is_abandoned = parked->is_abandoned;
     parked->has_ended = true;
-    pthread_mutex_unlock(&parked->mutex);
+    pthread_mutex_unlock(&parked->worker.mutex);
     if (is_abandoned)
         destroy(parked);
     return NULL;
@@ -235,9 +231,9 @@ struct error *parked_start(struct parked_settings settings, struct parked **out)
     struct parked *parked = malloc(sizeof(*parked) + trace_capacity(depth) * sizeof(uint32_t));
     if (!parked)
         return &error_no_memory;
-    *parked = (struct parked){settings, .mutex = PTHREAD_MUTEX_INITIALIZER, .trace = {parked->frames, depth}};
-    clock_init_condition(&parked->wake);
-    struct error *error = threads_start_own(&parked->thread, run, parked);
+    *parked = (struct parked){settings, .trace = {parked->frames, depth}};
+    worker_init(&parked->worker);
+    struct error *error = worker_start(&parked->worker, run, parked);
     if (error)
         destroy(parked);
     else
@@ -248,24 +244,21 @@ struct error *parked_start(struct parked_settings settings, struct parked **out)
 void parked_flush(struct parked *parked) {
     if (!parked)
         return;
-    pthread_mutex_lock(&parked->mutex);
-    pthread_mutex_unlock(&parked->mutex);
+    pthread_mutex_lock(&parked->worker.mutex);
+    pthread_mutex_unlock(&parked->worker.mutex);
 }
 
 void parked_stop(struct parked *parked) {
     if (!parked)
         return;
-    pthread_t thread = parked->thread;
-    pthread_mutex_lock(&parked->mutex);
-    parked->is_stopped = true;
-    pthread_cond_signal(&parked->wake);
-    pthread_mutex_unlock(&parked->mutex);
+    pthread_t thread = parked->worker.thread;
+    worker_dismiss(&parked->worker);
     if (!threads_join_own(thread, 200 * NS_PER_MS))
         pthread_detach(thread);
-    pthread_mutex_lock(&parked->mutex);
+    pthread_mutex_lock(&parked->worker.mutex);
     bool has_ended = parked->has_ended;
     parked->is_abandoned = true;
-    pthread_mutex_unlock(&parked->mutex);
+    pthread_mutex_unlock(&parked->worker.mutex);
     if (has_ended)
         destroy(parked);
 }

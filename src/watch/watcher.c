@@ -1,7 +1,5 @@
 #include "watch/watcher.h"
 
-#include <errno.h>
-
 #include "os/clock.h"
 #include "os/process.h"
 #include "perf/allowance.h"
@@ -17,21 +15,33 @@ enum {
 
 void watcher_init(struct watcher *watcher, struct engine *engine, uint64_t interval,
                   const struct perf_plan *switch_plan) {
-    *watcher =
-        (struct watcher){engine, .random = clock_now(CLOCK_REALTIME), .mutex = PTHREAD_MUTEX_INITIALIZER,
-                         .pace = {interval, CORE_SHARE, BURST}, .round = {engine, interval}};
-    clock_init_condition(&watcher->wake);
+    *watcher = (struct watcher){engine, .random = clock_now(CLOCK_REALTIME),
+                                .pace = {interval, CORE_SHARE, BURST}, .round = {engine, interval}};
+    worker_init(&watcher->worker);
     if (switch_plan) {
         watcher->switch_plan = *switch_plan;
         watcher->allowance = perf_allowance(switch_plan);
     }
 }
 
+static void release(struct watcher *watcher, struct watched *watched) {
+    if (watched->subject.switches) {
+        perf_group_close(&watched->switches, &watcher->switch_plan);
+        perf_take(&watcher->switch_plan, -1);
+    }
+    free(watched);
+}
+
 void watcher_deinit(struct watcher *watcher) {
+    // Those for which there never was room.
+    for (struct watched *watched = watcher->arrivals, *next; watched; watched = next) {
+        next = watched->next_arrival;
+        release(watcher, watched);
+    }
     glance_deinit(&watcher->round.glance);
     vec_deinit(&watcher->all);
     index_deinit(&watcher->by_tid);
-    pthread_cond_destroy(&watcher->wake);
+    worker_deinit(&watcher->worker);
 }
 
 static void open_switches(struct watcher *watcher, struct watched *watched) {
@@ -111,11 +121,7 @@ static size_t drop(struct watcher *watcher, size_t place) {
     struct watched *watched = watcher->all.items[place];
     task_close_files(&watcher->round.reader, &watched->task);
     size_t bytes = watched_finish(watched, &watcher->round);
-    if (watched->subject.switches) {
-        perf_group_close(&watched->switches, &watcher->switch_plan);
-        perf_take(&watcher->switch_plan, -1);
-    }
-    free(watched);
+    release(watcher, watched);
     watcher->all.items[place] = watcher->all.items[--watcher->all.count];
     if (place < watcher->all.count)
         index_place(watcher, place);
@@ -175,12 +181,10 @@ static void *watch(void *context) {
     struct watcher *watcher = context;
     struct capture *capture = watcher->engine->capture;
     task_be_punctual();
-    pthread_mutex_lock(&watcher->mutex);
+    pthread_mutex_lock(&watcher->worker.mutex);
     task_reader_init(&watcher->round.reader);
-    for (uint64_t cpu = 0, now = clock_now(CLOCK_MONOTONIC); watcher->is_running;) {
-        struct timespec until = clock_timespec(MIN(watcher->pace.due, now + LONGEST_SLEEP));
-        if (pthread_cond_timedwait(&watcher->wake, &watcher->mutex, &until) != ETIMEDOUT)
-            continue;
+    for (uint64_t cpu = 0, now = clock_now(CLOCK_MONOTONIC);
+         worker_sleep_until(&watcher->worker, MIN(watcher->pace.due, now + LONGEST_SLEEP));) {
         now = clock_now(CLOCK_MONOTONIC);
         bool is_due = now >= watcher->pace.due;
         look_at_all(watcher, is_due ? pace_take(&watcher->pace, now) : 0);
@@ -192,7 +196,7 @@ static void *watch(void *context) {
     }
     for (size_t i = 0; i < watcher->all.count; i++)
         task_close_files(&watcher->round.reader, &watcher->all.items[i]->task);
-    pthread_mutex_unlock(&watcher->mutex);
+    pthread_mutex_unlock(&watcher->worker.mutex);
     return NULL;
 }
 
@@ -203,34 +207,22 @@ struct error *watcher_start(struct watcher *watcher) {
         TRY(glance_init(glance, watcher->engine->capture,
                         plan->count && !plan->attrs[0].exclude_callchain_kernel));
     pace_begin(&watcher->pace, clock_now(CLOCK_MONOTONIC));
-    watcher->is_running = true;
-    struct error *error = threads_start_own(&watcher->thread, watch, watcher);
-    if (error)
-        watcher->is_running = false;
-    return error;
-}
-
-void watcher_stop(struct watcher *watcher) {
-    pthread_mutex_lock(&watcher->mutex);
-    watcher->is_running = false;
-    pthread_cond_signal(&watcher->wake);
-    pthread_mutex_unlock(&watcher->mutex);
-    pthread_join(watcher->thread, NULL);
+    return worker_start(&watcher->worker, watch, watcher);
 }
 
 // A thread only ever moves towards the start of `all`, so a flush that goes on later misses none.
 bool watcher_flush(struct watcher *watcher, bool forgets) {
-    pthread_mutex_lock(&watcher->mutex);
+    pthread_mutex_lock(&watcher->worker.mutex);
     take_arrivals(watcher);
     size_t bytes = 0,
            left = watcher->unflushed ? MIN(watcher->unflushed, watcher->all.count) : watcher->all.count;
     while (left > 0 && bytes < LARGEST_FLUSH) {
         struct watched *watched = watcher->all.items[--left];
-        bytes += !watcher->is_running && atomic_load(&watched->is_gone)
+        bytes += !watcher->worker.is_running && atomic_load(&watched->is_gone)
                      ? drop(watcher, left)
                      : watched_flush(watched, &watcher->round, forgets);
     }
     watcher->unflushed = left;
-    pthread_mutex_unlock(&watcher->mutex);
+    pthread_mutex_unlock(&watcher->worker.mutex);
     return left == 0;
 }

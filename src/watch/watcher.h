@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/index.h"
+#include "sampler/worker.h"
 #include "watch/pace.h"
 #include "watch/watched.h"
 
@@ -14,10 +15,7 @@ struct watcher {
     atomic_bool has_strangers; // threads that were running before they arrived
     _Atomic uint64_t random;
 
-    pthread_mutex_t mutex; // guards the rest
-    pthread_cond_t wake;
-    pthread_t thread;
-    bool is_running;
+    struct worker worker; // its mutex guards the rest
     struct pace pace;
     struct round round;
     VEC(struct watched *) all;
@@ -35,7 +33,6 @@ void watcher_deinit(struct watcher *watcher);
 struct watched *watcher_add(struct watcher *watcher, pid_t tid);
 void watcher_admit(struct watcher *watcher, struct watched *watched);
 
-// As in engine_ops.
+// As in engine_ops. To stop it, stop its worker.
 MUST_USE struct error *watcher_start(struct watcher *watcher);
-void watcher_stop(struct watcher *watcher);
 bool watcher_flush(struct watcher *watcher, bool forgets);

@@ -11,6 +11,7 @@ FUZZ {
     AUTO_FREE char *text = strndup((const char *)data, size);
     CLEANUP(destroy_event) struct event *event = NULL;
     if (!refuses(event_parse(root, text, &event)))
-        REQUIRE(event->kind != EVENT_UNKNOWN && event->default_interval && strlen(event->name) < METRIC_NAME_SIZE);
+        REQUIRE(event->kind != EVENT_UNKNOWN && event->default_interval &&
+                strlen(event->name) < METRIC_NAME_SIZE);
     return 0;
 }

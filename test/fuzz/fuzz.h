@@ -1,7 +1,7 @@
 // What every fuzz target includes. A target is libFuzzer's function, and aborts on what must not happen.
 //
-// Guarded loads are hidden from the sanitizers, so the targets are built with MEMORY_HOOK. Unless a target has
-// a hook of its own, each read is a plain one, and one that is out of bounds is a finding.
+// Guarded loads are hidden from the sanitizers, so the targets are built with MEMORY_HOOK. Unless a target
+// has a hook of its own, each read is a plain one, and one that is out of bounds is a finding.
 #pragma once
 
 #include <stdio.h>
@@ -16,7 +16,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 #define FUZZ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
 #define REQUIRE(condition)                                                                                   \
-    ((condition) ? (void)0 : (fprintf(stderr, "%s:%d: not so: %s\n", __FILE__, __LINE__, #condition), abort()))
+    ((condition) ? (void)0                                                                                   \
+                 : (fprintf(stderr, "%s:%d: not so: %s\n", __FILE__, __LINE__, #condition), abort()))
 
 #ifndef HAS_OWN_HOOK
 uint64_t memory_hook(uintptr_t address, unsigned size) {

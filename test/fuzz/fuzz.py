@@ -16,13 +16,24 @@ def fuzz(target):
     corpus = BUILD / "fuzz" / "corpus" / target
     write_seeds(target, corpus)
     flags = [f"-max_total_time={SECONDS}", "-timeout=10", "-use_value_profile=1", "-print_final_stats=1"]
-    command = [*SAME_LAYOUT, BUILD / "fuzz" / target, *flags, f"-artifact_prefix={HERE}/found/{target}-", corpus]
+    command = [
+        *SAME_LAYOUT,
+        BUILD / "fuzz" / target,
+        *flags,
+        f"-artifact_prefix={HERE}/found/{target}-",
+        corpus,
+    ]
     result = run(command, timeout=SECONDS + 120, cwd=ROOT)
     if result.status == 0:
         runs, edges = re.search(r"#(\d+)\s+DONE\s+cov: (\d+)", result.err).groups()
         print(f"{target}: no finding in {int(runs):,} runs, which reached {edges} edges", flush=True)
     else:
-        print(f"{target}:", *[line for line in result.err.splitlines() if line[:1] != "#"][-60:], sep="\n", flush=True)
+        print(
+            f"{target}:",
+            *[line for line in result.err.splitlines() if line[:1] != "#"][-60:],
+            sep="\n",
+            flush=True,
+        )
     return result.status == 0
 
 

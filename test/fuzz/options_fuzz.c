@@ -9,7 +9,8 @@ FUZZ {
     text_append(&text, "", 1);
     CLEANUP(options_deinit) struct options options;
     bool is_list = strlen(text_string(&text)) < size;
-    if (refuses(is_list ? options_parse_list(&options, &text, true) : options_parse(&options, text_string(&text))))
+    if (refuses(is_list ? options_parse_list(&options, &text, true)
+                        : options_parse(&options, text_string(&text))))
         return 0;
     REQUIRE(options.event_count <= MAX_STREAMS && options.depth > 0 && options.memory_limit > 0);
     for (size_t i = 0; !is_list && i < options.event_count; i++)

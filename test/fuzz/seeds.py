@@ -15,7 +15,9 @@ PLUGIN = BUILD / "test" / "libplugin_a.so"
 
 
 def quoted_in(test):
-    return [text.encode() for text in re.findall(r'"([^"\\\n]+)"', (ROOT / "test" / "unit" / test).read_text())]
+    return [
+        text.encode() for text in re.findall(r'"([^"\\\n]+)"', (ROOT / "test" / "unit" / test).read_text())
+    ]
 
 
 def unwind_tables():
@@ -32,8 +34,12 @@ def seeds(target):
         "elf": lambda: [PLUGIN.read_bytes()],
         "cfi": lambda: [unwind_tables()],
         "perf_ring": lambda: [struct.pack("<3Q", 0, 0, 160) + 2 * sample],
-        "collapsed": lambda: [b"[main tid=1];[a=b];p/A.f(I)V:12_[j];lib`a::b;sys_[k] 42\r\n# note\na;[lost] 0.5\n"],
-        "pprof": lambda: [gzip.decompress(path.read_bytes()) for path in (ROOT / "test/files/released").glob("*.pb.gz")],
+        "collapsed": lambda: [
+            b"[main tid=1];[a=b];p/A.f(I)V:12_[j];lib`a::b;sys_[k] 42\r\n# note\na;[lost] 0.5\n"
+        ],
+        "pprof": lambda: [
+            gzip.decompress(path.read_bytes()) for path in (ROOT / "test/files/released").glob("*.pb.gz")
+        ],
         "unwind": lambda: [bytes(range(start, 256)) for start in range(0, 256, 16)],
     }[target]()
 

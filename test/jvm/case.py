@@ -9,6 +9,7 @@ import shutil
 import subprocess
 import tempfile
 import unittest
+import zipfile
 from pathlib import Path
 
 from support.jdk import AGENT, BUILD, Jdk, run
@@ -61,6 +62,14 @@ class JvmCase(unittest.TestCase):
         self.agent = shutil.copy(AGENT, self.folder)
         self.classes = shutil.copytree(JDK.classes, self.folder / "classes")
         subprocess.run(["chmod", "-R", "a+rX", self.folder], check=True)
+
+    def java_agent(self, name):
+        """The flag that makes a workload a Java agent."""
+        jar = self.folder / f"{name}.jar"
+        with zipfile.ZipFile(jar, "w") as archive:
+            manifest = f"Premain-Class: {name}\nCan-Redefine-Classes: true\nCan-Retransform-Classes: true\n"
+            archive.writestr("META-INF/MANIFEST.MF", manifest)
+        return f"-javaagent:{jar}"
 
     def command(self, options, *program, prefix=()):
         agent = [] if options is None else [f"-agentpath:{self.agent}={options}"]

@@ -1,7 +1,6 @@
 """Names last, whatever happens to the code afterwards, and stay text."""
 
 import re
-import zipfile
 
 from .case import JDK, NATIVES, JvmCase
 
@@ -29,10 +28,7 @@ class Names(JvmCase):
                 )
 
     def test_a_redefined_method_has_the_same_stack(self):
-        jar = self.folder / "redefine.jar"
-        with zipfile.ZipFile(jar, "w") as archive:
-            archive.writestr("META-INF/MANIFEST.MF", "Premain-Class: Redefine\nCan-Redefine-Classes: true\n")
-        stacks = self.profile("interval=1ms,threads", f"-javaagent:{jar}", "Redefine", 1200)
+        stacks = self.profile("interval=1ms,threads", self.java_agent("Redefine"), "Redefine", 1200)
         self.assertGreater(self.result.figure("versions"), 3)
         worker = stacks.where(lambda stack: stack[0].startswith("[worker "))
         wanted = "Redefine$$Lambda.run;Redefine$Target.loop;Redefine$Target.hot"

@@ -98,7 +98,13 @@ class ToolCase(JvmCase):
         process = self.spawn(self.command(options, f"-Dready={ready}", *program, prefix=prefix), **more)
         wait_for(lambda: ready.exists() or process.poll() is not None)
         self.assertIsNone(process.poll(), process.output())
-        (process.jvm,) = processes(lambda words: words[0] == str(JDK.java) and f"-Dready={ready}" in words)
+
+        def only_jvm():
+            """A child that it is starting has the same command line for a moment."""
+            found = processes(lambda words: words[0] == str(JDK.java) and f"-Dready={ready}" in words)
+            return len(found) == 1 and found[0]
+
+        process.jvm = wait_for(only_jvm)
         self.end_with_test(process.jvm)
         # A JVM that is killed leaves these behind.
         for name in (f".java_pid{process.jvm}", *Path("/tmp").glob(f"hsperfdata_*/{process.jvm}")):
@@ -146,10 +152,15 @@ class ToolCase(JvmCase):
         if JDK.version > 8:
             answer = run([*jcmd, "JVMTI.agent_load", library, f'"{options}"']).out
             return re.search(r"return code: (-?\d+)", answer)[1] == "0"
-        # JDK 8's jcmd cannot load an agent, but it has the JVM open its socket. The rest is as jattach does.
+        # JDK 8's jcmd cannot load an agent, but it has the JVM open its socket.
         run([*jcmd, "VM.version"])
+        return self.load(pid, options, library)
+
+    def load(self, pid, options, library=None):
+        """The same as jattach does it, once the JVM has its socket."""
         with socket.socket(socket.AF_UNIX) as jvm:
+            jvm.settimeout(60)
             jvm.connect(f"/tmp/.java_pid{pid}")
-            jvm.sendall(f"1\0load\0{library}\0true\0{options}\0".encode())
+            jvm.sendall(f"1\0load\0{library or self.agent}\0true\0{options}\0".encode())
             with jvm.makefile() as answer:
                 return answer.read().split()[-1] == "0"

@@ -24,16 +24,21 @@ public class Redefine {
         }
     }
 
-    public static void main(String[] args) throws Exception {
+    static void redefine(int version) throws Exception {
         byte[] bytes =
             Files.readAllBytes(Paths.get(Redefine.class.getResource("Redefine$Target.class").toURI()));
-        int digit = new String(bytes, StandardCharsets.ISO_8859_1).indexOf("version 0") + 8, versions = 0;
+        bytes[new String(bytes, StandardCharsets.ISO_8859_1).indexOf("version 0") + 8] =
+            (byte)('0' + version % 10);
+        instrumentation.redefineClasses(new ClassDefinition(Target.class, bytes));
+    }
+
+    public static void main(String[] args) throws Exception {
+        int versions = 0;
         Thread worker = new Thread(Target::loop, "worker");
         worker.start();
         for (long end = System.nanoTime() + Long.parseLong(args[0]) * 1_000_000; System.nanoTime() < end;
              Thread.sleep(50)) {
-            bytes[digit] = (byte)('0' + ++versions % 10);
-            instrumentation.redefineClasses(new ClassDefinition(Target.class, bytes));
+            redefine(++versions);
             if (versions % 4 == 0) System.gc();
         }
         done = true;

@@ -1,7 +1,6 @@
 #include "arch/arch.h"
 
-void (*arch_detour_before)(void);
-void *arch_detour_target;
+void *(*arch_detour_choose)(void *handle, const char *name);
 
 // Three pushes also align the stack for the call.
 __asm__(".text\n"
@@ -14,10 +13,10 @@ __asm__(".text\n"
         "push %rdi; .cfi_adjust_cfa_offset 8\n"
         "push %rsi; .cfi_adjust_cfa_offset 8\n"
         "push %rdx; .cfi_adjust_cfa_offset 8\n"
-        "call *arch_detour_before(%rip)\n"
+        "call *arch_detour_choose(%rip)\n"
         "pop %rdx; .cfi_adjust_cfa_offset -8\n"
         "pop %rsi; .cfi_adjust_cfa_offset -8\n"
         "pop %rdi; .cfi_adjust_cfa_offset -8\n"
-        "jmp *arch_detour_target(%rip)\n"
+        "jmp *%rax\n"
         ".cfi_endproc\n"
         ".size arch_detour, . - arch_detour\n");

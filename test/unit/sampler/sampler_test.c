@@ -58,7 +58,7 @@ static void run_threads(const struct trial *trial) {
 static uint64_t sample(struct trial trial) {
     static struct hotspot vm;
     if (!vm.code.heaps)
-        assert_ok(sampler_install());
+        assert_ok(sampler_install(&vm));
     find_libc();
     vm.code.interpreter = vm.code.call_stub_return = vm.code.heaps = (intptr_t)nothing;
     CLEANUP(profile_deinit) struct profile profile;

@@ -1,0 +1,1 @@
+"""The agent with its allocations, system calls and reads made to fail."""
