@@ -1,4 +1,5 @@
-# `make` builds the agent, the command-line tool and the jar, and never installs anything. README.md describes the other targets.
+# `make` builds the agent, the command-line tool and the jar, and never installs anything. docs/install.md and
+# docs/testing.md describe the other targets.
 
 BUILD ?= build
 ARCH := $(firstword $(subst -, ,$(shell $(CC) -dumpmachine)))
@@ -78,6 +79,7 @@ $(BUILD)/viewer.html: src/viewer/page.html $(VIEWER_STYLES) $(VIEWER_SCRIPTS)
 include java/java.mk
 include test/tests.mk
 include tools/lint.mk
+include tools/install.mk
 
 run-demo: $(BUILD)/libhwagent.so
 	@mkdir -p $(BUILD)/demo
@@ -97,6 +99,9 @@ test:
 lint:
 	@tools/need-packages build test lint
 	$(THEN) lint-all
+dist:
+	@tools/need-packages build
+	$(THEN) run-$@
 test-pmu:
 	@tools/need-packages build test guest
 	$(THEN) run-$@
@@ -113,5 +118,5 @@ bench accuracy soak:
 clean:
 	rm -rf $(BUILD)
 
-.PHONY: all demo test test-pmu test-interop lint fuzz bench accuracy soak clean
+.PHONY: all demo dist test test-pmu test-interop lint fuzz bench accuracy soak clean
 .SECONDARY:

@@ -33,7 +33,7 @@ test-unit: $(UNIT_TESTS)
 # --- Programs and libraries that the JVM tests use
 
 HELPER = @mkdir -p $(@D) && $(CC) $(INCLUDES) -O2 -g -fPIC -fomit-frame-pointer -Wall -Werror $< -o $@
-JVM_HELPERS := $(addprefix $(T)/,libsignals.so libmixed.so libcounted.so libwaits.so libevents_floor.so libplugin_a.so libplugin_b.so \
+JVM_HELPERS := $(addprefix $(T)/,libsignals.so librivals.so libmixed.so libcounted.so libwaits.so libevents_floor.so libplugin_a.so libplugin_b.so \
 	c_api restrict pin_counters librecord.so faults/libhwagent.so replay)
 
 $(T)/libplugin_%.so: test/workloads/plugin.c

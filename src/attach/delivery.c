@@ -7,13 +7,13 @@
 #include <mntent.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/random.h>
 #include <sys/sendfile.h>
 #include <sys/statvfs.h>
 #include <sys/vfs.h>
 
 #include "attach/inside.h"
 #include "base/version.h"
+#include "os/process.h"
 
 struct error *delivery_find_library(struct text *path) {
     AUTO_FREE char *program = realpath("/proc/self/exe", NULL);
@@ -100,7 +100,7 @@ struct error *delivery_init(struct delivery *delivery, const struct target_proce
     *delivery = (struct delivery){target, -1};
     AUTO_CLOSE int library = open(path, O_RDONLY | O_CLOEXEC);
     uint64_t secret;
-    if (library < 0 || getrandom(&secret, sizeof(secret), 0) != sizeof(secret))
+    if (library < 0 || !process_secret(&secret))
         return error_from_code(errno, "cannot read %s", path);
     snprintf(delivery->name, sizeof(delivery->name), ".libhwagent-%016" PRIx64 ".so", secret);
     if (try_folder(delivery, "/tmp", library) || try_folder(delivery, "/var/tmp", library) ||

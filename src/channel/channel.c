@@ -47,6 +47,8 @@ static bool wait_for(const struct channel *channel, short events, uint64_t patie
          now = clock_now(CLOCK_MONOTONIC)) {
         if (socket_wait(channel->fd, events, now + 100 * NS_PER_MS))
             return true;
+        if (errno != ETIMEDOUT)
+            return false;
     }
     return false;
 }

@@ -3,12 +3,12 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <string.h>
-#include <sys/random.h>
 #include <sys/un.h>
 
 #include "attach/delivery.h"
 #include "cli/child.h"
 #include "cli/sessions.h"
+#include "os/process.h"
 
 struct run {
     const struct arguments *arguments;
@@ -35,7 +35,7 @@ static struct error *prepare(struct run *run) {
                             text_string(&library));
     uint64_t secret;
     struct sockaddr_un address = {AF_UNIX};
-    if (getrandom(&secret, sizeof(secret), 0) != sizeof(secret))
+    if (!process_secret(&secret))
         return error_from_code(errno, "cannot make up a name");
     snprintf(address.sun_path + 1, sizeof(address.sun_path) - 1, "hwagent-%016" PRIx64, secret);
     run->listener = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);

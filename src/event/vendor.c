@@ -1,10 +1,10 @@
 // The vendors' own names for events, with unit masks: "MEM_LOAD_RETIRED:L3_MISS". libpfm4 knows them.
 #include <dlfcn.h>
 #include <errno.h>
+#include <linux/memfd.h>
 #include <linux/perf_event.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/syscall.h>
 #define ZLIB_CONST
 #include <zlib.h>

@@ -85,6 +85,10 @@ bool process_each_thread(void (*visit)(pid_t tid, void *context), void *context)
     return true;
 }
 
+bool process_secret(uint64_t *secret) {
+    return syscall(SYS_getrandom, secret, sizeof(*secret), 0) == sizeof(*secret);
+}
+
 void *process_reserve(size_t size) {
     void *memory =
         mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);

@@ -20,7 +20,8 @@ ssize_t socket_receive(int socket, void *bytes, size_t size, struct socket_fds *
 
 void socket_close_fds(struct socket_fds *fds);
 
-// Waits for POLLIN or POLLOUT, or for the socket's end. Returns false at the deadline, on CLOCK_MONOTONIC.
+// Waits for POLLIN or POLLOUT, or for the socket's end. Returns false if it cannot, or with ETIMEDOUT at the
+// deadline, on CLOCK_MONOTONIC.
 bool socket_wait(int socket, short events, uint64_t deadline);
 
 // Who made the other end. The pid is 0 if that is not known.

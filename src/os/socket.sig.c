@@ -57,5 +57,6 @@ bool socket_wait(int socket, short events, uint64_t deadline) {
         struct timespec left = clock_timespec(deadline - MIN(now, deadline));
         ready = syscall(SYS_ppoll, &(struct pollfd){socket, events}, 1, &left, NULL, 0);
     } while (ready < 0 && errno == EINTR);
+    errno = ready == 0 ? ETIMEDOUT : errno;
     return ready > 0;
 }

@@ -1,5 +1,7 @@
 #include "recording/keeper.h"
 
+#include <errno.h>
+
 #include <poll.h>
 
 #include "os/clock.h"
@@ -22,8 +24,12 @@ static void wait_until(struct keeper *keeper, uint64_t time) {
         return;
     }
     pthread_mutex_unlock(keeper->mutex);
-    socket_wait(keeper->channel.fd, POLLIN, MIN(time, clock_now(CLOCK_MONOTONIC) + LONGEST_LISTEN));
+    bool can_wait =
+        socket_wait(keeper->channel.fd, POLLIN, MIN(time, clock_now(CLOCK_MONOTONIC) + LONGEST_LISTEN)) ||
+        errno == ETIMEDOUT;
     pthread_mutex_lock(keeper->mutex);
+    if (!can_wait)
+        channel_lose(&keeper->channel);
     if (channel_has_input(&keeper->channel)) {
         CLEANUP(message_deinit) struct message message;
         channel_receive(&keeper->channel, 0, &message);
