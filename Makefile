@@ -105,6 +105,9 @@ dist:
 test-pmu:
 	@tools/need-packages build test guest
 	$(THEN) run-$@
+test-install:
+	@tools/need-packages build test
+	$(THEN) run-$@
 test-interop:
 	@tools/need-packages build test lint measure
 	$(THEN) run-$@
@@ -118,5 +121,5 @@ bench accuracy soak:
 clean:
 	rm -rf $(BUILD)
 
-.PHONY: all demo dist test test-pmu test-interop lint fuzz bench accuracy soak clean
+.PHONY: all demo dist test test-pmu test-install test-interop lint fuzz bench accuracy soak clean
 .SECONDARY:

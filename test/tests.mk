@@ -85,7 +85,10 @@ run-fuzz: $(FUZZ_TARGETS:%=$(BUILD)/fuzz/%) $(T)/libplugin_a.so
 test-jvm: $(PRODUCT) $(JVM_HELPERS) $(FUZZ_REPLAYS)
 	$(PYTHON) run.py $(or $(ONLY),jvm faults soak files fuzz viewer)
 
-run-test-interop: $(PRODUCT)
+run-test-install: $(JVM_HELPERS)
+	$(PYTHON) run.py $(or $(ONLY),install)
+
+run-test-interop: $(PRODUCT) $(T)/restrict
 	$(PYTHON) run.py $(or $(ONLY),interop)
 
 test-programs: $(UNIT_TESTS) $(PRODUCT) $(JVM_HELPERS) $(FUZZ_REPLAYS)

@@ -89,6 +89,25 @@ class Harmless(JvmCase):
         self.assertIn("ok=true", self.result.out)
         self.assertEqual(len(list(self.folder.glob("hwagent-*"))), 1)
 
+    def test_a_child_inherits_no_descriptor_timer_or_signal(self):
+        def inherited(options, prefix=()):
+            script = "ls -l /proc/self/fd/ | cut -s -d '>' -f 2; grep -h '^Sig[PBI]\\|^Shd\\|notify' /proc/$$/status /proc/$$/timers; true"
+            lines = self.java(options, *MIXED, "exec", script, prefix=prefix).out.splitlines()
+            # The JVM leaves some of its own open. Ours would be perf events, sockets, or files of /proc and the profile.
+            return {
+                line
+                for line in lines
+                if re.match(r"Sig|Shd|notify| anon_inode| socket| /proc/.*/task|.*hwagent-\w{16}", line)
+            }
+
+        plain = inherited(None)
+        self.assertTrue(plain)
+        for prefix in ((), NO_PERF):
+            with self.subTest(prefix):
+                self.assertLessEqual(
+                    inherited("interval=100us,event=cpu,wall=1ms,checkpoint=10ms", prefix), plain
+                )
+
     def test_every_way_of_ending_leaves_one_profile_and_its_status(self):
         for program, status in (
             (["Ending", "exit"], 3),

@@ -78,6 +78,20 @@ JNIEXPORT jint Java_Mixed_forkAndExit(JNIEnv *env, jclass class) {
     return WEXITSTATUS(status);
 }
 
+// Unlike ProcessBuilder, it closes nothing and resets nothing. The child works before and after its exec.
+JNIEXPORT jint Java_Mixed_forkAndRun(JNIEnv *env, jclass class, jstring script) {
+    const char *text = (*env)->GetStringUTFChars(env, script, NULL);
+    int status = -1;
+    pid_t child = fork();
+    if (child == 0) {
+        read_zeros();
+        _exit(execl("/bin/sh", "sh", "-c", text, NULL));
+    }
+    waitpid(child, &status, 0);
+    (*env)->ReleaseStringUTFChars(env, script, text);
+    return status;
+}
+
 JNIEXPORT void Java_Mixed_exit(JNIEnv *env, jclass class, jint status) {
     exit(status);
 }

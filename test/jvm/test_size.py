@@ -1,0 +1,59 @@
+"""What the agent takes follows what it has sampled, and not how large the application is."""
+
+import re
+
+from .case import JDK, NATIVES
+from .tool import LONG, ToolCase, read
+
+STEADY = ["-Xms128m", "-Xmx128m", "-XX:+AlwaysPreTouch", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1"]
+
+
+def anonymous_mb(pid):
+    return int(re.search(r"RssAnon:\s*(\d+)", read(f"/proc/{pid}/status"))[1]) / 1024
+
+
+class Size(ToolCase):
+    def test_classes_that_come_and_go_leave_nothing(self):
+        def growth(options):
+            self.java(options, *STEADY, "ManyClasses", 5000, 0, 20)
+            sizes = [int(size) / 1024 for size in re.search(r"RssKb=([\d,]+)", self.result.out)[1].split(",")]
+            return min(sizes[-3:]) - min(sizes[2:5])
+
+        self.assertLess(growth("") - growth(None), 10)
+
+    def test_an_attach_among_many_classes_stops_no_thread(self):
+        log = (
+            ["-XX:+PrintSafepointStatistics", "-XX:PrintSafepointStatisticsCount=1"]
+            if JDK.version == 8
+            else ["-Xlog:safepoint"]
+        )
+        jvm = self.launch(None, *STEADY, *log, "ManyClasses", 20000, LONG)
+        before, printed = anonymous_mb(jvm.pid), len(jvm.output())
+        self.tool("start", jvm.pid)
+        self.assertLess(anonymous_mb(jvm.pid) - before, 8)
+        self.tool("stop", jvm.pid)
+        # The workload's own, and what an idle JVM has, or one that any agent comes to.
+        operations = set(
+            re.findall(r'(?:Safepoint "|region: |^[\d.]+: )(\w+)', jvm.output()[printed:], re.MULTILINE)
+        )
+        self.assertIn("FindDeadlocks", operations)
+        self.assertLessEqual(
+            operations,
+            {
+                "FindDeadlocks",
+                "Cleanup",
+                "no",
+                "RevokeBias",
+                "BulkRevokeBias",
+                "EnableBiasedLocking",
+                "SetNotifyJvmtiEventsMode",
+            },
+        )
+
+    def test_an_attach_among_many_libraries_reads_only_those_that_are_sampled(self):
+        program = [f"-Dlib={NATIVES}/libsignals.so", "Libraries", NATIVES / "libplugin_a.so", 3000]
+        jvm = self.launch(None, *STEADY, *program)
+        before = anonymous_mb(jvm.pid)
+        stacks = self.sample(jvm.pid, "--lib")
+        self.assertGreater(stacks.having("libcopy2999.so`plugin_a").having("Libraries.main").size(), 5)
+        self.assertLess(anonymous_mb(jvm.pid) - before, 8)
