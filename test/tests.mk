@@ -109,7 +109,7 @@ $(T)/no-libpfm/libhwagent.so: $(filter-out %/vendor.o,$(call objects,release)) s
 	@$(subst -I$(BUILD),-I$(@D),$(COMPILE)) $(CFLAGS) -c src/event/vendor.c -o $(@D)/vendor.o
 	@$(LINK_AGENT) $(@D)/vendor.o -l:libz.a
 
-run-bench: $(PRODUCT) $(addprefix $(T)/,libfloor.so libevents_floor.so libsignals.so api_costs) $(T)/no-libpfm/libhwagent.so
+run-bench: $(PRODUCT) $(addprefix $(T)/,libfloor.so libevents_floor.so libsignals.so libplugin_a.so api_costs) $(T)/no-libpfm/libhwagent.so
 	$(PYTHON) -m bench.bench $(ONLY)
 
 # --- The emulated aarch64 machine with a PMU. Its JDK has the version of the one in JAVA_HOME.

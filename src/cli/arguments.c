@@ -56,6 +56,17 @@ bool list_has(const struct text *list, const char *name) {
     return false;
 }
 
+// Other words for a flag or a format, most of them async-profiler's.
+static const char *own_word(const char *word) {
+    static const char *const synonyms[][2] = {
+        {"all-user", "alluser"}, {"html", "flamegraph"}, {"flat", "text"}, {"traces", "text"}};
+    for (size_t i = 0; i < ARRAY_SIZE(synonyms); i++) {
+        if (text_same_word(word, synonyms[i][0]))
+            return synonyms[i][1];
+    }
+    return word;
+}
+
 // A flag of either table.
 static struct own_flag find_flag(const char *name, char letter, struct suggestion *nearest) {
     for (const struct own_flag *flag = own_flags; flag->name; flag++) {
@@ -64,7 +75,7 @@ static struct own_flag find_flag(const char *name, char letter, struct suggestio
         suggestion_offer(nearest, flag->name);
     }
     for (const struct option *option = option_table; option->name; option++) {
-        if (letter ? option->letter == letter : text_same_word(name, option->name))
+        if (letter ? option->letter == letter : text_same_word(own_word(name), option->name))
             return (struct own_flag){option->name, option->value, .may_lack_value = option->may_lack_value};
         suggestion_offer(nearest, option->name);
     }
@@ -72,7 +83,7 @@ static struct own_flag find_flag(const char *name, char letter, struct suggestio
 }
 
 static struct error *add_format(struct arguments *arguments, const char *word) {
-    const struct option *option = option_named(text_same_word(word, "html") ? "flamegraph" : word);
+    const struct option *option = option_named(own_word(word));
     if (!option || !option->format)
         return error_create("-o %s is no format: give " FORMAT_WORDS, word);
     list_add(&arguments->list, option->name, NULL);

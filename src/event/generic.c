@@ -102,6 +102,8 @@ static bool find_cache_event(const char *text, struct generic *found) {
 }
 
 static bool find(const char *text, struct generic *found) {
+    // async-profiler's names for CPU time by timers, which `cpu` turns to by itself.
+    text = text_same_word(text, "itimer") || text_same_word(text, "ctimer") ? "cpu" : text;
     for (size_t i = 0; i < ARRAY_SIZE(generics); i++) {
         *found = generics[i];
         if (text_same_word(text, found->name) || (found->alias && text_same_word(text, found->alias)))

@@ -172,6 +172,10 @@ static struct error *parse_function(struct lookup *lookup, const char *text, str
         return error_create("unknown event '%s': no loaded library has that function; for one that is loaded "
                             "later, give uprobe:PATH:%s",
                             event->name, text);
+    else if (strchr(text, '.') != strrchr(text, '.') && !strchr(text, '_'))
+        return error_create(
+            "unknown event '%s': a Java method cannot be one; to see only its stacks, give include=%s",
+            event->name, text);
     return NULL;
 }
 

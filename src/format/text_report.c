@@ -157,7 +157,8 @@ struct error *text_report_hottest(const struct profile *profile, size_t metric, 
         return &error_no_memory;
     for (size_t i = 0; i < MIN(strings_count(&stacks.names), HOTTEST_SHOWN) && sums[i].self.weight; i++) {
         if (i == 0)
-            text_format(out, "%20s  %20s  %s\n", "self", "total", profile->metrics[metric].name);
+            text_format(out, "%20s  %20s  %s, in %s\n", "self", "total", profile->metrics[metric].name,
+                        style_numbers(style, profile, metric));
         add_frame(&report, &sums[i]);
     }
     return NULL;

@@ -97,7 +97,10 @@ struct kernel_symbol {
 
 static void read_kallsyms(const char *path, bool (*visit)(void *context, struct kernel_symbol symbol),
                           void *context) {
+    char buffer[16 << 10]; // the C library would ask procfs for a kilobyte at a time
     CLEANUP(close_stream) FILE *file = fopen(path, "re");
+    if (file)
+        setvbuf(file, buffer, _IOFBF, sizeof(buffer));
     AUTO_FREE char *line = NULL;
     size_t size = 0;
     for (ssize_t line_length; file && (line_length = getline(&line, &size, file)) > 0;) {

@@ -49,7 +49,8 @@ enum marker state_of_parked(const struct locator *locator, const struct trace *t
     return state ? state : MARKER_PARK;
 }
 
-enum marker state_of_call(long call) {
+// With nothing else to go by.
+static enum marker state_of_call(long call) {
     switch (call) {
     case TASK_NO_CALL:
         return MARKER_PAGE_FAULT;

@@ -10,6 +10,3 @@ enum marker state_of_blocked(const struct locator *locator, const struct trace *
 
 // A virtual thread also parks to sleep and to wait for a socket.
 enum marker state_of_parked(const struct locator *locator, const struct trace *trace);
-
-// Of a system call, with nothing else to go by.
-enum marker state_of_call(long call);

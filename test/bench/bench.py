@@ -1,7 +1,7 @@
 """Measures in turns what hwagent and async-profiler add to a JVM: the table of docs/performance.md.
 
 Usage: python3 -m bench.bench [--rounds N] [pause] [javac] [long] [empty] [threads] [attach] [checkpoints]
-       [counters] [libpfm] [wall] [alloc] [lock] [api] [writers] [jfr] [page] [convert]
+       [counters] [libpfm] [wall] [alloc] [lock] [api] [writers] [jfr] [page] [convert] [sizes]
 """
 
 import argparse
@@ -17,6 +17,7 @@ from .checkpoints import checkpoint_cost
 from .engines import measure_allocation, measure_locks, measure_waiting
 from .interfaces import jfr_samples, measure_api, measure_jfr, measure_writers
 from .page import measure_converters, measure_pages
+from .sizes import measure_sizes
 from .table import FLOOR, NONE, OURS, PEER, pair_row, print_row, row, verdict
 
 DEFAULT_INTERVAL = 9618041  # hwagent's
@@ -144,6 +145,9 @@ class Bench:
     def convert(self):
         measure_converters(self.jdk, self.folder, self.rounds or 7)
 
+    def sizes(self):
+        measure_sizes(self)
+
     def compare(self, agents, program, rounds):
         """Maps each of some ways to load hwagent to its runs."""
         runs = {name: [] for name in agents}
@@ -216,6 +220,7 @@ def main():
         "jfr",
         "page",
         "convert",
+        "sizes",
     ]
     parser = argparse.ArgumentParser()
     parser.add_argument("--rounds", type=int)

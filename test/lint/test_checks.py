@@ -1,3 +1,4 @@
+import re
 import subprocess
 import sys
 import tempfile
@@ -13,6 +14,17 @@ int hoards(int i) { volatile char big[9000]; big[i] = 1; return big[0]; }
 int recurses(int i) { return i < 2 ? i : recurses(i - 1) + recurses(i - 2); }
 int enters(int i) { return recurses(i); }
 """
+
+
+class Docs(unittest.TestCase):
+    def test_the_tests_that_the_docs_name_exist(self):
+        page = (ROOT / "docs" / "reliability.md").read_text().partition("## The tests")[2]
+        named = set(re.findall(r"`(\w+)`", " ".join(re.findall(r"\|[^|\n]*\|\n", page))))
+        sources = " ".join(
+            path.read_text() for kind in ("test_*.py", "*_test.c") for path in (ROOT / "test").rglob(kind)
+        )
+        self.assertGreater(len(named), 40)
+        self.assertEqual(named - set(re.findall(r"(?:def test_|class |TEST\()(\w+)", sources)), set())
 
 
 class Checks(unittest.TestCase):

@@ -12,8 +12,8 @@ from jvm.tool import ToolCase, footprint, read, wait_for
 from support.jdk import run
 
 HEAP = ["-XX:+UnlockExperimentalVMOptions", "-Xms768m", "-Xmx768m", "-XX:+AlwaysPreTouch"]
-# Two clocks, so that a machine gives twice the samples.
-CLOCKS = ["-i", "100us", "-e", "cpu", *(["-e", "task-clock"] if has_kernel_perf() else [])]
+# Three clocks, each with signals of its own, so that a machine gives more samples in an hour.
+CLOCKS = ["-i", "100us", "-e", "cpu", *(["-e", "task-clock", "-e", "cpu-clock"] if has_kernel_perf() else [])]
 EXTRAS = [
     ["--wall=1ms"],
     ["-e", "offcpu", "-i", "1ms"],

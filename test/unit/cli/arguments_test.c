@@ -61,6 +61,14 @@ TEST(a_value_is_taken_whole) {
     assert_string_equal(arguments->options.rates[1].text, "7");
 }
 
+TEST(the_flags_that_async_profilers_users_type) {
+    PARSED(arguments, "-s -g -a -l --all-user -o flat 4711");
+    const struct style *style = &arguments->options.style;
+    assert_true(style->simple && style->signatures && style->annotated && style->libraries);
+    assert_true(arguments->options.engine.user_only);
+    assert_ptr_equal(arguments->options.format, &format_text);
+}
+
 TEST(commands_and_their_operands) {
     PARSED(run, "run -t java -d stop");
     assert_string_equal(run->program[0], "java");
@@ -105,5 +113,5 @@ TEST(any_words_are_accepted_or_refused) {
 }
 
 RUN_TESTS(CASE(an_interval_that_may_be_left_out_is_told_from_a_pid), CASE(each_way_to_write_a_flag),
-          CASE(a_value_is_taken_whole), CASE(commands_and_their_operands), CASE(mistakes),
-          CASE(any_words_are_accepted_or_refused))
+          CASE(a_value_is_taken_whole), CASE(the_flags_that_async_profilers_users_type),
+          CASE(commands_and_their_operands), CASE(mistakes), CASE(any_words_are_accepted_or_refused))

@@ -25,6 +25,7 @@ static void assert_encodings(const struct encoding *cases, size_t count) {
 TEST(spellings) {
     static const struct encoding cases[] = {
         {"skylake", "CPU-Cycles:ukpp", PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES},
+        {"skylake", "ctimer", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK},
         {"skylake", "cs", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CONTEXT_SWITCHES},
         {"skylake", "L1-dcache-load-misses", PERF_TYPE_HW_CACHE, 0x10000},
         {"skylake", "llc-stores", PERF_TYPE_HW_CACHE, 0x102},
@@ -163,6 +164,7 @@ TEST(mistakes_are_refused_by_name) {
     static const char *const cases[][2] = {
         {"cylces", "the nearest is 'cycles'"},
         {"L1-dcache-load-mises", "the nearest is 'L1-dcache-load-misses'"},
+        {"java.util.HashMap.put", "a Java method cannot be one"},
         {"iTLB-stores", "unknown event"},
         {"mem-lods", "the nearest is 'mem-loads'"},
         {"sched:sched_swich", "the nearest is 'sched:sched_switch'"},
