@@ -73,5 +73,8 @@ def measure_sizes(bench):
             [measure(bench.jdk, *make(size)) for _ in range(bench.rounds or 1)]
             for size in (usual, 10 * usual)
         ]
-        small, large = ([median(figures) for figures in zip(*some)] for some in runs)
-        print_row(f"{usual:,} and {10 * usual:,} {name}", [f"{a:.0f}, {b:.0f}" for a, b in zip(small, large)])
+        small, large = ([median(figures) for figures in zip(*some, strict=True)] for some in runs)
+        print_row(
+            f"{usual:,} and {10 * usual:,} {name}",
+            [f"{a:.0f}, {b:.0f}" for a, b in zip(small, large, strict=True)],
+        )

@@ -15,7 +15,8 @@ from support.jdk import run
 from .case import FROM_THEN_ON, ONCE, Control, FaultCase
 
 FILES = ["out.collapsed", "out.pb.gz", "out.html", "out.jfr", "out.otlp", "out.pftrace", "out.txt"]
-ENGINES = f"event=cpu,interval=200us,counters=page-faults,wall=1ms,event=offcpu,lock{',alloc=4k' * (JDK.version > 8)}"
+ALLOC = ",alloc=4k" if JDK.version > 8 else ""
+ENGINES = f"event=cpu,interval=200us,counters=page-faults,wall=1ms,event=offcpu,lock{ALLOC}"
 # `make test` takes every so many.
 STEP = int(os.environ.get("FAULT_STEP", "7"))
 
@@ -48,7 +49,7 @@ class Calls(FaultCase):
                 run([self.tool_path, "stop", "-f", "late.txt", jvm.pid], cwd=self.folder)
             wait_for(lambda: footprint(jvm.pid) == 0)
             self.assertEqual(list(self.folder.glob(".hwagent-*")), [])
-            return [max(now - then, 0) for now, then in zip(self.holdings(jvm.pid), before)]
+            return [max(now - then, 0) for now, then in zip(self.holdings(jvm.pid), before, strict=True)]
 
         def attempt(number, way):
             """Some things are made once, when they are first needed. A leak comes again and again."""

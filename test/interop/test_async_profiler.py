@@ -7,7 +7,8 @@ from support import maven
 
 class Beside(ToolCase):
     def test_each_has_the_true_time(self):
-        peer = f"-agentpath:{maven.async_profiler()[1]}=start,event=ctimer,interval=10ms,total,collapsed,file=peer.txt"
+        options = "start,event=ctimer,interval=10ms,total,collapsed,file=peer.txt"
+        peer = f"-agentpath:{maven.async_profiler()[1]}={options}"
         ours = f"-agentpath:{self.agent}=total,file=out.collapsed"
         for flags in ([peer, ours], [ours, peer]):
             for prefix in ((), NO_PERF):

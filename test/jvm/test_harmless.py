@@ -90,15 +90,13 @@ class Harmless(JvmCase):
         self.assertEqual(len(list(self.folder.glob("hwagent-*"))), 1)
 
     def test_a_child_inherits_no_descriptor_timer_or_signal(self):
+        script = "readlink /proc/self/fd/*; grep -hE '^(Sig[PBI]|Shd|notify)' /proc/$$/status /proc/$$/timers"
+        # The JVM leaves some files of its own open.
+        ours = r"Sig|Shd|notify|anon_inode|socket|/proc/.*/task|.*/\.hwagent-"
+
         def inherited(options, prefix=()):
-            script = "ls -l /proc/self/fd/ | cut -s -d '>' -f 2; grep -h '^Sig[PBI]\\|^Shd\\|notify' /proc/$$/status /proc/$$/timers; true"
-            lines = self.java(options, *MIXED, "exec", script, prefix=prefix).out.splitlines()
-            # The JVM leaves some of its own open. Ours would be perf events, sockets, or files of /proc and the profile.
-            return {
-                line
-                for line in lines
-                if re.match(r"Sig|Shd|notify| anon_inode| socket| /proc/.*/task|.*hwagent-\w{16}", line)
-            }
+            lines = self.java(options, *MIXED, "exec", f"{script}; true", prefix=prefix).out.splitlines()
+            return {line for line in lines if re.match(ours, line)}
 
         plain = inherited(None)
         self.assertTrue(plain)

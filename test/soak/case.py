@@ -40,7 +40,9 @@ def collectors():
     ]
     trials = [run([JDK.java, HEAP[0], *flags, "-version"]) for flags in wanted]
     return [
-        flags for flags, trial in zip(wanted, trials) if trial.status == 0 and "Ignoring" not in trial.err
+        flags
+        for flags, trial in zip(wanted, trials, strict=True)
+        if trial.status == 0 and "Ignoring" not in trial.err
     ]
 
 
@@ -51,7 +53,7 @@ def holdings(pid):
         resident = int(re.search(r"VmRSS:\s*(\d+)", read(f"/proc/{pid}/status"))[1]) // 1024
         looks.append((resident, len(os.listdir(f"/proc/{pid}/fd")), read(f"/proc/{pid}/maps").count(".so")))
         time.sleep(0.01)
-    return [min(values) for values in zip(*looks)]
+    return [min(values) for values in zip(*looks, strict=True)]
 
 
 class SoakCase(ToolCase):
@@ -108,7 +110,7 @@ class SoakCase(ToolCase):
         self.assertIn("Soak ok=true", jvm.output())
         self.tool("convert", "last.pb.gz", "last.txt")
         half = held[len(held) // 2 :]
-        for name, values in zip(("MB", "descriptors", "mappings"), zip(*half)):
+        for name, values in zip(("MB", "descriptors", "mappings"), zip(*half, strict=True), strict=False):
             self.tally[name] = min(values[len(values) // 2 :]) - min(values[: len(values) // 2])
         self.assertLessEqual(self.tally["descriptors"], 3, held)
         self.tally["recordings"] = len(held) + 1

@@ -45,9 +45,10 @@ EACH(DEFINE)
 static void (*const handlers[RIVALS])(int, siginfo_t *, void *) = {EACH(NAME_OF)};
 
 static int change(enum way way, int number, const struct sigaction *action, struct sigaction *old) {
-    __typeof__(&sigaction) function =
-        way == BY_IMPORT ? sigaction : dlsym(way == UNSEEN ? RTLD_NEXT : RTLD_DEFAULT, "sigaction");
-    return function(number, action, old);
+    if (way == BY_IMPORT)
+        return sigaction(number, action, old);
+    __typeof__(&sigaction) found = dlsym(way == UNSEEN ? RTLD_NEXT : RTLD_DEFAULT, "sigaction");
+    return found(number, action, old);
 }
 
 JNIEXPORT void Java_Rivals_install(JNIEnv *env, jclass class, jint way, jint rival, jint number) {
