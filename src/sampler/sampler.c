@@ -192,6 +192,10 @@ static void finish(struct sampler *sampler) {
     update_times(sampler, true);
     threads_unfollow();
     gather(sampler, true);
+    // What comes next is mostly a write, which needs memory too.
+    struct catalog *catalog = &sampler->capture.unwinder.catalog;
+    catalog_clear(catalog, atomic_load(&catalog->current));
+    release_pages(sampler->capture.ring.memory, RING_SIZE);
 }
 
 struct error *sampler_start(struct sampler *sampler) {
