@@ -1,5 +1,5 @@
-#undef _FORTIFY_SOURCE // its longjmp() makes a system call, and aborts on an alternate stack that it does not
-                       // know
+// A fortified longjmp() aborts on an alternate stack that it does not know.
+#undef _FORTIFY_SOURCE
 #include "os/shield.h"
 
 #include <setjmp.h>

@@ -1,10 +1,9 @@
 #include "os/signal_chain.h"
 
-#include "os/shield.h"
-
 #include <errno.h>
 
 #include "arch/arch.h"
+#include "os/shield.h"
 
 struct signal_chain signal_chains[NSIG];
 int (*signal_real_sigaction)(int number, const struct sigaction *action, struct sigaction *old);

@@ -85,13 +85,13 @@ static int regain(int number) {
     return install(number, level, &found) == 0 ? 0 : errno;
 }
 
-int signals_defend(void) {
-    int lost = 0;
-    sigset_t saved;
+sigset_t signals_defend(void) {
+    sigset_t saved, lost;
+    sigemptyset(&lost);
     lock(&saved);
     for (int number = 1; number < NSIG; number++) {
         if (is_claimed(number) && regain(number) != 0)
-            lost = number;
+            sigaddset(&lost, number);
     }
     unlock(&saved);
     return lost;
@@ -139,10 +139,12 @@ struct error *signals_claim(int number, signal_filter *filter) {
     lock(&saved);
     int code = claim(number, filter, &levels);
     unlock(&saved);
-    return code == EBUSY ? error_create("cannot handle signal %d: other handlers keep taking it%s", number,
-                                        signal_is_fault(number) ? "" : "; choose another with signal=")
-           : code        ? error_from_code(code, "cannot handle signal %d", number)
-                         : NULL;
+    return code == EBUSY
+               ? error_create(
+                     "cannot handle signal %d: other handlers keep taking it; choose another with signal=",
+                     number)
+           : code ? error_from_code(code, "cannot handle signal %d", number)
+                  : NULL;
 }
 
 struct error *signals_guard_loads(void) {

@@ -15,8 +15,8 @@ typedef bool signal_filter(int number, siginfo_t *info, ucontext_t *context);
 MUST_USE struct error *signals_claim(int number, signal_filter *filter);
 
 // Takes back each claimed signal for which a handler has been installed behind our back, and puts that one
-// behind ours. Returns a signal that cannot be had any more, or 0.
-int signals_defend(void);
+// behind ours. Returns those that cannot be had any more.
+sigset_t signals_defend(void);
 // How often that has happened to a signal that is no fault.
 unsigned signals_displacements(void);
 

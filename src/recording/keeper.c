@@ -1,7 +1,6 @@
 #include "recording/keeper.h"
 
 #include <errno.h>
-
 #include <poll.h>
 
 #include "os/clock.h"

@@ -108,14 +108,17 @@ static uint64_t next_period(const struct sampler *sampler, uint64_t period, size
 }
 
 static void defend_signals(struct sampler *sampler) {
-    if (signals_defend())
-        capture_fail(&sampler->capture, "other handlers keep taking a signal that it needs");
+    sigset_t lost = signals_defend();
     unsigned before = sampler->displacements;
     sampler->displacements = signals_displacements();
     for (size_t i = 0; i < sampler->capture.stream_count; i++) {
         const struct engine *engine = sampler->arming.engines[i];
         sampler->profile->metrics[engine->metric].displaced +=
             engine->signal ? sampler->displacements - before : 0;
+        for (; engine; engine = engine->fallback) {
+            if (engine->signal && sigismember(&lost, engine->signal))
+                capture_fail(&sampler->capture, "other handlers keep taking a signal that it needs");
+        }
     }
 }
 
