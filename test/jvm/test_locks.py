@@ -4,7 +4,7 @@ from support.jdk import run
 
 from .case import JDK, needs_jdk
 from .test_waiting import VIRTUAL
-from .tool import LONG, ToolCase, footprint
+from .tool import LONG, ToolCase, footprint, wait_for
 
 LOCKS = "java/util/concurrent/locks"
 CLASSES = {
@@ -49,7 +49,8 @@ class Locks(ToolCase):
             self.tool("-d", "300ms", "--lock", "1ms", "--simple", "-f", "out.collapsed", jvm.pid)
             leaves = set(self.stacks("out.collapsed").by(lambda stack: stack[-1]))
             self.assertLessEqual({name.rpartition("/")[2] for name in CLASSES.values()}, leaves)
-        self.assertEqual((jvm.output(), footprint(jvm.pid)), ("", 0))
+        wait_for(lambda: footprint(jvm.pid) == 0)  # the keeper ends after it has told the tool
+        self.assertEqual(jvm.output(), "")
 
     @needs_jdk(21)
     def test_virtual_threads(self):
