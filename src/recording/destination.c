@@ -177,6 +177,7 @@ struct error *destination_write(struct destination *destination, struct profile 
     if (written.bytes.count && occasion > OCCASION_CHECKPOINT) {
         text_format(said, "wrote %s", text_string(&written));
         quality_summarise(profile, said);
+        said->failed |= written.failed;
     }
 
     return error;

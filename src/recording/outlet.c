@@ -57,7 +57,8 @@ struct error *outlet_write(struct outlet *outlet, struct profile *profile, const
         error = destination_write(&outlet->files, profile, style, occasion, &said);
         outlet->tools_cost = 0;
         if (said.bytes.count)
-            log_info("%s", text_string(&said));
+            log_line(LOG_INFO,
+                     said.failed ? "wrote the profile; memory is too short to say more" : text_string(&said));
     }
     if (profile->keeps_journal)
         vec_deinit(&profile->journal);

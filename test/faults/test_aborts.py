@@ -12,6 +12,13 @@ FAULTED = "the recording is aborted: the stack walker has faulted"
 
 
 class Aborts(FaultCase):
+    def await_work(self, pid):
+        def has_enough():
+            self.tool("dump", "-f", "early.collapsed", pid)
+            return self.stacks("early.collapsed").having("Busy.work").size() > 20
+
+        wait_for(has_enough)
+
     def test_reads_that_fault_only_break_stacks(self):
         jvm = self.busy(options="idle")
         self.control.read_odds = 30
@@ -26,13 +33,13 @@ class Aborts(FaultCase):
         for options in ("interval=1ms", "wall=1ms,checkpoint=no"):
             with self.subTest(options):
                 jvm = self.busy(options=f"{options},file=out.collapsed")
-                self.await_samples(jvm.pid, 200)
+                self.await_work(jvm.pid)
                 self.control.wild_reads, self.control.read_odds = 3, 1
                 wait_for(lambda: self.control.wild_reads < 3)
                 self.control.heal()
                 wait_for((self.folder / "out.collapsed").exists)
                 self.assertRegex(self.tool("status", jvm.pid).out, "^aborted: the stack walker")
-                self.assertLessEqual(footprint(jvm.pid), 1)  # the keeper
+                wait_for(lambda jvm=jvm: footprint(jvm.pid) <= 1)  # the keeper
                 self.assert_busy(self.stacks("out.collapsed"))
                 self.refused("the profiler is aborted", "resume", jvm.pid)
                 self.tool("stop", "-f", "kept.pb.gz", jvm.pid)
@@ -47,7 +54,7 @@ class Aborts(FaultCase):
     def test_the_tool_that_watches_gets_the_profile_at_once_and_fails(self):
         jvm = self.busy(options="idle")
         tool = self.watch("-d", "5min", "-i", "1ms", "-f", "out.collapsed", jvm.pid)
-        self.await_samples(jvm.pid, 200)
+        self.await_work(jvm.pid)
         self.control.wild_reads = self.control.read_odds = 1
         self.assertEqual(tool.wait(60), 1)
         self.assertEqual(tool.output().count(FAULTED), 1)

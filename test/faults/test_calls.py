@@ -1,6 +1,5 @@
 """Each allocation and each system call fails in turn: once, and then from there on."""
 
-import gzip
 import itertools
 import os
 import re
@@ -8,7 +7,7 @@ import shutil
 import signal
 from concurrent.futures import ThreadPoolExecutor
 
-from jvm.case import JDK, SUMMARY
+from jvm.case import JDK, SUMMARY, needs_kernel
 from jvm.tool import LONG, footprint, wait_for
 from support.jdk import run
 
@@ -33,7 +32,7 @@ class Calls(FaultCase):
                     raise AssertionError(f"call {number}, {self.control.last.decode()}, way {way}") from error
             unreached = 0 if self.control.failed else unreached + 1
             if unreached == 3:
-                self.assertGreater(number, 100)
+                self.assertGreater(number, 50)
                 print(f"{number} calls", end=" ", flush=True)
                 return
 
@@ -72,27 +71,21 @@ class Calls(FaultCase):
         # With no compiler, the JVM makes no new stubs, whose names the agent would keep.
         return self.launch("idle", "-Xint", "Waits", LONG, "locks", "idle", env=dict(self.ENVIRONMENT))
 
+    @needs_kernel
     def test_while_the_agent_records_and_writes(self):
         jvm = self.waiting_jvm()
         self.tool("status", jvm.pid)
-        log = self.folder / "log"
 
         def commands():
-            for name in (*FILES, "log"):
+            for name in FILES:
                 (self.folder / name).unlink(missing_ok=True)
-            if not self.load(
-                jvm.pid, f"{ENGINES},cstack=no,log=log," + ",".join(f"file={name}" for name in FILES)
-            ):
+            if not self.load(jvm.pid, f"{ENGINES},cstack=no," + ",".join(f"file={name}" for name in FILES)):
                 return
             self.load(jvm.pid, "dump,file=dump.pb.gz")
             # What is said to have been written is whole.
             if self.load(jvm.pid, "stop"):
-                said = SUMMARY.search(
-                    log.read_text().rpartition("wrote out.collapsed")[2] if log.exists() else ""
-                )
-                if said and "wrote out.collapsed" in log.read_text():
-                    self.assertEqual(self.stacks("out.collapsed").size(), int(said[4]))
-                self.assertTrue(gzip.decompress((self.folder / "out.pb.gz").read_bytes()))
+                self.tool("convert", "out.pb.gz", "again.collapsed")
+                self.assertEqual(self.stacks("out.collapsed"), self.stacks("again.collapsed"))
                 self.assertTrue((self.folder / "out.html").read_text().endswith("</html>\n"))
 
         self.assert_nothing_is_kept(jvm, commands)

@@ -8,7 +8,7 @@ from support.jdk import run
 from support.stacks import Stacks, strings_in_page
 
 from .case import JDK, needs_jdk
-from .tool import LONG, ToolCase, footprint
+from .tool import LONG, ToolCase, footprint, wait_for
 
 CLASSES = {"small": "Allocations$Point", "medium": "java/lang/String[][]", "large": "byte[]"}
 
@@ -74,7 +74,7 @@ class Allocation(ToolCase):
                     truth = int(re.search(r"leak=(\d+)", jvm.output())[1])
                     self.assertAlmostEqual(kept(stacks).size(), truth, delta=truth / 10)
                     self.assertEqual(dropped(stacks).size(), 0)
-                self.assertEqual(footprint(jvm.pid), 0)
+                wait_for(lambda jvm=jvm: footprint(jvm.pid) == 0)
 
     def test_nogc_asks_for_no_collection(self):
         for options, is_forced in (("live", True), ("live,nogc", False)):

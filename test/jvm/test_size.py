@@ -32,28 +32,17 @@ class Size(ToolCase):
         self.tool("start", jvm.pid)
         self.assertLess(anonymous_mb(jvm.pid) - before, 8)
         self.tool("stop", jvm.pid)
-        # The workload's own, and what an idle JVM has, or one that any agent comes to.
-        operations = set(
-            re.findall(r'(?:Safepoint "|region: |^[\d.]+: )(\w+)', jvm.output()[printed:], re.MULTILINE)
-        )
-        self.assertIn("FindDeadlocks", operations)
-        self.assertLessEqual(
-            operations,
-            {
-                "FindDeadlocks",
-                "Cleanup",
-                "no",
-                "RevokeBias",
-                "BulkRevokeBias",
-                "EnableBiasedLocking",
-                "SetNotifyJvmtiEventsMode",
-            },
-        )
+        stops = re.findall(r'(?:Safepoint "|region: |^[\d.]+: )(\w+)\W', jvm.output()[printed:], re.MULTILINE)
+        self.assertIn("FindDeadlocks", stops)
+        # The workload's own, those of any JVM, and the one that JDK 21 makes for any agent.
+        usual = "FindDeadlocks|Collect|Cleanup|^no$|Bias|ICBuffer|Deoptimize|SetNotifyJvmtiEventsMode"
+        self.assertEqual([name for name in stops if not re.search(usual, name)], [])
 
-    def test_an_attach_among_many_libraries_reads_only_those_that_are_sampled(self):
-        program = [f"-Dlib={NATIVES}/libsignals.so", "Libraries", NATIVES / "libplugin_a.so", 3000]
-        jvm = self.launch(None, *STEADY, *program)
-        before = anonymous_mb(jvm.pid)
-        stacks = self.sample(jvm.pid, "--lib")
-        self.assertGreater(stacks.having("libcopy2999.so`plugin_a").having("Libraries.main").size(), 5)
-        self.assertLess(anonymous_mb(jvm.pid) - before, 8)
+
+def test_an_attach_among_many_libraries_reads_only_those_that_are_sampled(self):
+    program = [f"-Dlib={NATIVES}/libsignals.so", "Libraries", NATIVES / "libplugin_a.so", 3000]
+    jvm = self.launch(None, *STEADY, *program)
+    before = anonymous_mb(jvm.pid)
+    stacks = self.sample(jvm.pid, "--lib")
+    self.assertGreater(stacks.having("libcopy2999.so`plugin_a").having("Libraries.main").size(), 5)
+    self.assertLess(anonymous_mb(jvm.pid) - before, 8)

@@ -150,7 +150,7 @@ class Attached(WaitingCase):
     def test_threads_that_were_asleep_before_and_waits_that_never_end(self):
         jvm = self.launch(None, "Waits", LONG, "stuck")
         self.tool("-d", "1s", "-e", "wall,offcpu", "-t", "--total", "-f", "%e.collapsed", jvm.pid)
-        self.assertEqual(footprint(jvm.pid), 0)
+        wait_for(lambda: footprint(jvm.pid) == 0)
         for event in ("wall", "offcpu"):
             for method, state in (
                 ("neverWake", "[sleep]"),

@@ -30,7 +30,9 @@ public class Rivals {
             work(100);
         }
         // However slow the machine, the profiler has noticed by then.
-        if (!args[1].equals("many")) {
+        if (args[1].equals("many")) {
+            work(500);
+        } else {
             for (int early = takeStrayCount(); early > 0 && way == UNSEEN; early = takeStrayCount())
                 work(100);
         }
