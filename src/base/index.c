@@ -23,8 +23,7 @@ static bool grow(struct index *index) {
         if (index->slots[i].id)
             place(&grown, index->slots[i]);
     }
-    release_pages(index->slots, index->capacity * sizeof(*index->slots));
-    free(index->slots);
+    index_deinit(index);
     *index = grown;
     return true;
 }
@@ -43,6 +42,6 @@ void index_clear(struct index *index) {
 }
 
 void index_deinit(struct index *index) {
-    free(index->slots);
+    release_block(index->slots, index->capacity * sizeof(*index->slots));
     *index = (struct index){0};
 }

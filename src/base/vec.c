@@ -15,6 +15,11 @@ void release_pages(void *bytes, size_t size) {
         madvise((void *)begin, ((uintptr_t)bytes + size - begin) & -page, MADV_DONTNEED);
 }
 
+void release_block(void *block, size_t size) {
+    release_pages(block, size);
+    free(block);
+}
+
 bool vec_grow(void *items_address, size_t *capacity, size_t wanted, size_t item_size) {
     size_t grown = MAX(MAX(wanted, 16), *capacity * 2), old_size = *capacity * item_size, size;
     char *items = __builtin_mul_overflow(grown, item_size, &size) ? NULL : malloc(size), *old;

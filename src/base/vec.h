@@ -22,7 +22,9 @@
                        (__builtin_memcpy((vec)->items + (vec)->count, first, (number)*VEC_ITEM_SIZE(vec)),   \
                         (vec)->count += (number), true)))
 #define vec_bytes(vec) ((vec)->count * VEC_ITEM_SIZE(vec))
-#define vec_deinit(vec) (free((vec)->items), (vec)->items = NULL, (vec)->count = (vec)->capacity = 0)
+#define vec_deinit(vec)                                                                                      \
+    (release_block((vec)->items, (vec)->capacity * VEC_ITEM_SIZE(vec)), (vec)->items = NULL,                 \
+     (vec)->count = (vec)->capacity = 0)
 
 MUST_USE bool vec_grow(void *items_address, size_t *capacity, size_t wanted, size_t item_size);
 
@@ -33,3 +35,5 @@ extern _Atomic unsigned growth_failures;
 // Gives the whole pages among these bytes back to the kernel; their content is lost. The allocator keeps the
 // pages of a freed block, so an array that doubles would otherwise cost twice its size.
 void release_pages(void *bytes, size_t size);
+// Frees a block, and releases its pages.
+void release_block(void *block, size_t size);

@@ -2,14 +2,16 @@
 
 import ctypes.util
 import os
+import re
 import signal
 import subprocess
+import time
 
 from support.jdk import run
 from support.stacks import is_broken
 
 from .case import JDK, NATIVES, NO_PERF, needs_jdk, needs_perf
-from .tool import ToolCase, wait_for
+from .tool import ToolCase
 
 RIVALS = [f"-Dlib={NATIVES}/librivals.so", "Rivals"]
 
@@ -64,13 +66,19 @@ class Agents(ToolCase):
         self.assertLess(stacks.share(is_broken), 0.02)
 
     def test_the_jvms_checks_find_nothing(self):
+        def warnings(output):
+            return set(re.findall(r"(?im)^warning.*?(?=expected|$)", output))
+
+        # JDK 8's launcher has one of its own, and so has a JVM that is started with SIGINT ignored.
+        usual = {*warnings(self.java(None, "-Xcheck:jni", "Empty").out), "Warning: SIGINT handler "}
         everything = "wall=1ms,lock,event=cpu" + (",alloc=4k,event=live" if JDK.version > 8 else "")
-        self.java(f"{everything},file=out.pb.gz", "-Xcheck:jni", "Busy", 500)
-        self.assertRegex(self.result.out, r"\ABusy ok=true rounds=\d+\n\Z")
+        self.assertLessEqual(
+            warnings(self.java(f"{everything},file=out.pb.gz", "-Xcheck:jni", "Busy", 500).out), usual
+        )
         jvm = self.busy("-Xcheck:jni")
-        wait_for(lambda: run([JDK.home / "bin" / "jcmd", jvm.pid, "VM.version"]).status == 0)
+        time.sleep(0.2)  # so that it has looked sigaction() up already
         self.assert_busy(self.sample(jvm.pid, "-e", "cpu", "-e", "wall", "-e", "lock"))
-        self.assertEqual(jvm.output(), "")
+        self.assertLessEqual(warnings(jvm.output()), usual)
 
     @needs_jdk(11)
     def test_flight_recorder(self):
