@@ -99,7 +99,7 @@ static uint64_t identify(const struct dl_phdr_info *object, const char *path) {
     stat(path, &status);
     uint64_t hash = hash_add(hash_bytes(path, strlen(path)),
                              hash_bytes((const char *)start.position, cursor_left(&start)));
-    return hash_add(hash_add(hash_add(hash, object->dlpi_addr), clock_ns(status.st_mtim)), status.st_ino);
+    return hash_add(hash_add(hash, clock_ns(status.st_mtim)), status.st_ino);
 }
 
 static struct library *create(const struct dl_phdr_info *object, const char *path) {
@@ -114,7 +114,13 @@ static struct library *create(const struct dl_phdr_info *object, const char *pat
     struct library *library = &libraries.entries[count];
     library->path = copy;
     library->name = basename(copy);
+    atomic_store(&libraries.count, count + 1);
+    return library;
+}
+
+static void place(struct library *library, const struct dl_phdr_info *object) {
     library->bias = object->dlpi_addr;
+    library->code_end = 0;
     library->start = object_contains(object, getauxval(AT_ENTRY)) ? getauxval(AT_ENTRY) : 0;
     for (const ElfW(Phdr) *segment = object->dlpi_phdr; segment < object->dlpi_phdr + object->dlpi_phnum;
          segment++) {
@@ -126,13 +132,11 @@ static struct library *create(const struct dl_phdr_info *object, const char *pat
             library->code_end = begin + segment->p_memsz;
         }
     }
-    atomic_store(&libraries.count, count + 1);
-    return library;
 }
 
 static size_t unloaded_count;
 
-// A library that is loaded again and again keeps one entry.
+// A library that is loaded again and again keeps one entry, wherever it comes to lie.
 static struct library *find_unloaded(uint64_t identity) {
     for (unsigned i = atomic_load(&libraries.count); unloaded_count && i-- > 0;) {
         if (libraries.entries[i].identity == identity && !atomic_load(&libraries.entries[i].loaded)) {
@@ -154,6 +158,7 @@ static void *added(const struct dl_phdr_info *object) {
     if (!library)
         return NULL;
     library->identity = identity;
+    place(library, object);
     pthread_mutex_lock(&lock);
     if (!library->copy.symbols.position)
         open_symbols(library, object, path);

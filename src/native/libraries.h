@@ -22,10 +22,15 @@ struct library {
 
     char *path;
     const char *name;
-    uint64_t identity;        // of the file and where it was loaded
+    uint64_t identity;        // of the file
     struct cursor file;       // mapped, but not touched until names are wanted
     struct symbol_table copy; // of its symbols, once there is no file to read them from
 };
+
+// Tells apart the places at which one entry has been loaded.
+static inline uint32_t library_place(const struct library *library) {
+    return (uint32_t)(library->bias >> 12);
+}
 
 struct libraries {
     struct library *entries;

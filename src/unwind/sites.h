@@ -41,8 +41,11 @@ struct site {
 static inline bool site_is_current(const struct hotspot *vm, const struct site *site, uintptr_t pc) {
     if (site->kind <= SITE_THAW)
         return site->entry.identity == vm_blob_identity(vm, pc - site->owner, site->kind <= SITE_DEOPTIMIZED);
-    return site->kind > SITE_OUTERMOST ||
-           atomic_load_explicit(&libraries.entries[site->owner].loaded, memory_order_relaxed);
+    if (site->kind > SITE_OUTERMOST)
+        return true;
+    const struct library *library = &libraries.entries[site->owner];
+    return atomic_load_explicit(&library->loaded, memory_order_relaxed) &&
+           site->entry.identity == library_place(library);
 }
 
 const struct site *site_create(const struct locator *locator, enum entry_tag tag, uintptr_t pc);

@@ -164,6 +164,7 @@ static bool describe_native(const struct query *query, struct library *library, 
     if (result != CFI_SIGNAL_FRAME && is_impossible_return(query))
         return false;
     site->owner = (uint32_t)(library - libraries.entries);
+    site->entry.identity = library_place(library);
     site->location = locate_function(query->locator, library,
                                      result == CFI_NO_FUNCTION ? instruction_address(query) : function);
     site->kind = result == CFI_SIGNAL_FRAME ? SITE_SIGNAL_RETURN

@@ -14,7 +14,7 @@ class Control(ctypes.Structure):
     _fields_ = (
         *[
             (name, ctypes.c_int64)
-            for name in ("countdown", "lasts", "failed", "blocks", "read_odds", "wild_reads")
+            for name in ("countdown", "lasts", "failed", "blocks", "bytes", "read_odds", "wild_reads")
         ],
         ("last", ctypes.c_char * 32),
         ("has_come", ctypes.c_uint8 * (1 << 14)),

@@ -3,6 +3,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <malloc.h>
 #include <pthread.h>
 #include <stdarg.h>
 #include <stdatomic.h>
@@ -26,6 +27,7 @@ static struct control {
     _Atomic int64_t lasts;      // so do all later ones; with 2, only allocations ever do
     _Atomic int64_t failed;     // calls, or reads
     _Atomic int64_t blocks;     // that are allocated
+    _Atomic int64_t bytes;      // in those, and in mappings
     _Atomic int64_t read_odds;  // one guarded read in so many goes to a page that faults
     _Atomic int64_t wild_reads; // so many of the walker's reads are not guarded either
     char last[32];              // the function that failed first
@@ -82,13 +84,19 @@ static bool exchange_block(void *key, void *before, void *after) {
 }
 
 static void *listed(void *block) {
-    control->blocks += exchange_block(block, NULL, block);
+    if (exchange_block(block, NULL, block)) {
+        control->blocks++;
+        control->bytes += (int64_t)malloc_usable_size(block);
+    }
     return block;
 }
 
 DECLARE(void, free, (void *block));
 void __wrap_free(void *block) {
-    control->blocks -= exchange_block(block, block, NULL);
+    if (exchange_block(block, block, NULL)) {
+        control->blocks--;
+        control->bytes -= (int64_t)malloc_usable_size(block);
+    }
     REAL(free)(block);
 }
 
@@ -123,7 +131,15 @@ int __wrap_open(const char *path, int flags, int mode) {
 }
 
 void *__wrap_mmap(void *at, size_t size, int access, int flags, int fd, off_t offset) {
-    return FAILS(mmap, ENOMEM) ? MAP_FAILED : REAL(mmap)(at, size, access, flags, fd, offset);
+    void *memory = FAILS(mmap, ENOMEM) ? MAP_FAILED : REAL(mmap)(at, size, access, flags, fd, offset);
+    control->bytes += memory == MAP_FAILED ? 0 : (int64_t)size;
+    return memory;
+}
+
+DECLARE(int, munmap, (void *memory, size_t size));
+int __wrap_munmap(void *memory, size_t size) {
+    control->bytes -= (int64_t)size;
+    return REAL(munmap)(memory, size);
 }
 
 CALL(access, -1, EIO)

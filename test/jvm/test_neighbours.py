@@ -69,8 +69,8 @@ class Agents(ToolCase):
         def warnings(output):
             return set(re.findall(r"(?im)^warning.*?(?=expected|$)", output))
 
-        # JDK 8's launcher has one of its own, and so has a JVM that is started with SIGINT ignored.
-        usual = {*warnings(self.java(None, "-Xcheck:jni", "Empty").out), "Warning: SIGINT handler "}
+        # JDK 8 has one of its own, and so has a JVM that is started with SIGINT ignored.
+        usual = {*warnings(self.java(None, "-Xcheck:jni", "Busy", 10).out), "Warning: SIGINT handler "}
         everything = "wall=1ms,lock,event=cpu" + (",alloc=4k,event=live" if JDK.version > 8 else "")
         self.assertLessEqual(
             warnings(self.java(f"{everything},file=out.pb.gz", "-Xcheck:jni", "Busy", 500).out), usual

@@ -46,17 +46,21 @@ def collectors():
     ]
 
 
-def holdings(pid):
-    """The least of a few looks, since the workload opens files and starts threads."""
-    looks = []
-    for _ in range(5):
-        resident = int(re.search(r"VmRSS:\s*(\d+)", read(f"/proc/{pid}/status"))[1]) // 1024
-        looks.append((resident, len(os.listdir(f"/proc/{pid}/fd")), read(f"/proc/{pid}/maps").count(".so")))
-        time.sleep(0.01)
-    return [min(values) for values in zip(*looks, strict=True)]
-
-
 class SoakCase(ToolCase):
+    launches = (None, "idle")
+
+    def look(self, pid):
+        resident = int(re.search(r"VmRSS:\s*(\d+)", read(f"/proc/{pid}/status"))[1]) // 1024
+        return {"resident MB": resident, "descriptors": len(os.listdir(f"/proc/{pid}/fd"))}
+
+    def holdings(self, pid):
+        """The least of a few looks, since the workload opens files and starts threads."""
+        looks = []
+        for _ in range(5):
+            looks.append(self.look(pid))
+            time.sleep(0.01)
+        return {name: min(look[name] for look in looks) for name in looks[0]}
+
     def count(self, output):
         for found in SUMMARY.finditer(output):
             self.tally["by signal" if re.match("perf|CPU timers", found[3]) else "otherwise"] += int(found[4])
@@ -92,14 +96,14 @@ class SoakCase(ToolCase):
         self.tally, held = Counter(), []
         flags = [*HEAP, *flags, self.java_agent("Redefine"), "-XX:ReservedCodeCacheSize=16m"]
         jvm = self.launch(
-            random.choice([None, "idle"]), *flags, "Soak", NATIVES, *program, stdin=subprocess.PIPE
+            random.choice(self.launches), *flags, "Soak", NATIVES, *program, stdin=subprocess.PIPE
         )
         self.addCleanup(jvm.stdin.close)
         try:
             while len(held) < 4 or not is_done(self.tally):
                 self.record(jvm.pid, random, random.uniform(0.1, 2) * seconds)
                 wait_for(lambda: footprint(jvm.pid) == 0)
-                held.append(holdings(jvm.pid))
+                held.append(self.holdings(jvm.pid))
             # It ends in the middle of a recording.
             self.tool("start", *CLOCKS, "-f", "last.pb.gz", jvm.pid)
             jvm.stdin.close()
@@ -110,7 +114,8 @@ class SoakCase(ToolCase):
         self.assertIn("Soak ok=true", jvm.output())
         self.tool("convert", "last.pb.gz", "last.txt")
         half = held[len(held) // 2 :]
-        for name, values in zip(("MB", "descriptors", "mappings"), zip(*half, strict=True), strict=False):
+        for name in held[0]:
+            values = [holdings[name] for holdings in half]
             self.tally[name] = min(values[len(values) // 2 :]) - min(values[: len(values) // 2])
         self.assertLessEqual(self.tally["descriptors"], 3, held)
         self.tally["recordings"] = len(held) + 1

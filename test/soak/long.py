@@ -5,14 +5,15 @@ import random
 import time
 
 from accuracy.programs import programs
+from faults.case import FaultCase
 from jvm.case import JDK
+from support.jdk import ROOT
 
 from .case import SoakCase, collectors
 
 SAMPLES = int(os.environ["SOAK_SAMPLES"])
 SEED = int(os.environ.get("SOAK_SEED") or time.time())
 REAL = ["javac", "H2", "Clojure", "Rhino"]  # their main methods can be called again
-MOST_GROWTH_MB = 48  # the JVM's compilers take and give back about as much
 
 
 class Long(SoakCase):
@@ -27,4 +28,21 @@ class Long(SoakCase):
                     chance, flags, program, 6, lambda tally: tally["by signal"] >= SAMPLES / len(collectors())
                 )
                 print(f"\nJDK {JDK.version} {' '.join(flags)} {name}: {dict(tally)}", end=" ", flush=True)
-                self.assertLess(tally["MB"], MOST_GROWTH_MB)
+
+
+class Counted(FaultCase, SoakCase):
+    """Under this workload the JVM grows by itself, so the agent's memory is counted in a build that can."""
+
+    launches = ("idle",)
+
+    def look(self, pid):
+        return {**super().look(pid), "agent's kB": self.control.bytes // 1024}
+
+    def test_its_memory_is_flat(self):
+        program = ["Compile", ROOT / "demo", self.folder, 1]
+        tally = self.soak(
+            random.Random(SEED), [], program, 1, lambda tally: tally["by signal"] >= SAMPLES / 10
+        )
+        print(f"\nJDK {JDK.version}, counted: {dict(tally)}", end=" ", flush=True)
+        # It keeps the names of the JVM's stubs.
+        self.assertLess(tally["agent's kB"], 32)
