@@ -38,11 +38,10 @@ class Size(ToolCase):
         usual = "FindDeadlocks|Collect|Cleanup|^no$|Bias|ICBuffer|Deoptimize|SetNotifyJvmtiEventsMode"
         self.assertEqual([name for name in stops if not re.search(usual, name)], [])
 
-
-def test_an_attach_among_many_libraries_reads_only_those_that_are_sampled(self):
-    program = [f"-Dlib={NATIVES}/libsignals.so", "Libraries", NATIVES / "libplugin_a.so", 3000]
-    jvm = self.launch(None, *STEADY, *program)
-    before = anonymous_mb(jvm.pid)
-    stacks = self.sample(jvm.pid, "--lib")
-    self.assertGreater(stacks.having("libcopy2999.so`plugin_a").having("Libraries.main").size(), 5)
-    self.assertLess(anonymous_mb(jvm.pid) - before, 8)
+    def test_an_attach_among_many_libraries_reads_only_those_that_are_sampled(self):
+        program = [f"-Dlib={NATIVES}/libsignals.so", "Libraries", NATIVES / "libplugin_a.so", 3000]
+        jvm = self.launch(None, *STEADY, *program)
+        before = anonymous_mb(jvm.pid)
+        stacks = self.sample(jvm.pid, "--lib")
+        self.assertGreater(stacks.having("libcopy2999.so`plugin_a").having("Libraries.main").size(), 5)
+        self.assertLess(anonymous_mb(jvm.pid) - before, 8)
