@@ -1,7 +1,6 @@
 """Attaches each profiler to a JVM that has loaded 20,000 classes."""
 
 import os
-import re
 import signal
 import socket
 import subprocess
@@ -9,7 +8,7 @@ import time
 from pathlib import Path
 
 from support import maven
-from support.jdk import BUILD, Run
+from support.jdk import BUILD, Run, status_kb
 
 from .table import NONE, OURS, PEER
 
@@ -41,7 +40,7 @@ def command(who, action, pid, file):
 
 
 def resident_mb(pid):
-    return int(re.search(r"VmRSS:\s+(\d+)", Path(f"/proc/{pid}/status").read_text())[1]) / 1024
+    return status_kb(pid, "VmRSS") / 1024
 
 
 def attach(jdk, folder, who):

@@ -7,7 +7,7 @@ import shutil
 import signal
 from pathlib import Path
 
-from support.jdk import AGENT
+from support.jdk import AGENT, status_kb
 from support.stacks import Stacks
 
 from .case import COUNTED, NO_PERF
@@ -86,7 +86,7 @@ class Actions(ToolCase):
                 self.tool("start", "-i", "200us", "--cstack=no", "-f", "out.collapsed", jvm.pid)
                 self.tool("stop", jvm.pid)
             wait_for(lambda: footprint(jvm.pid) == 0)
-            kilobytes = int(re.search(r"RssAnon:\s+(\d+)", read(proc / "status"))[1])
+            kilobytes = status_kb(jvm.pid, "RssAnon")
             return kilobytes, read(proc / "maps").count("\n"), len(os.listdir(proc / "fd"))
 
         before, after = size_after(50), size_after(cycles)

@@ -2,14 +2,16 @@
 
 import re
 
+from support.jdk import status_kb
+
 from .case import JDK, NATIVES
-from .tool import LONG, ToolCase, read
+from .tool import LONG, ToolCase
 
 STEADY = ["-Xms128m", "-Xmx128m", "-XX:+AlwaysPreTouch", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1"]
 
 
 def anonymous_mb(pid):
-    return int(re.search(r"RssAnon:\s*(\d+)", read(f"/proc/{pid}/status"))[1]) / 1024
+    return status_kb(pid, "RssAnon") / 1024
 
 
 class Size(ToolCase):

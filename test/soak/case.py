@@ -8,8 +8,8 @@ import time
 from collections import Counter
 
 from jvm.case import JDK, NATIVES, SUMMARY, has_kernel_perf
-from jvm.tool import ToolCase, footprint, read, wait_for
-from support.jdk import run
+from jvm.tool import ToolCase, footprint, wait_for
+from support.jdk import run, status_kb
 
 HEAP = ["-XX:+UnlockExperimentalVMOptions", "-Xms768m", "-Xmx768m", "-XX:+AlwaysPreTouch"]
 # Three clocks, each with signals of its own, so that a machine gives more samples in an hour.
@@ -50,7 +50,7 @@ class SoakCase(ToolCase):
     launches = (None, "idle")
 
     def look(self, pid):
-        resident = int(re.search(r"VmRSS:\s*(\d+)", read(f"/proc/{pid}/status"))[1]) // 1024
+        resident = status_kb(pid, "VmRSS") // 1024
         return {"resident MB": resident, "descriptors": len(os.listdir(f"/proc/{pid}/fd"))}
 
     def holdings(self, pid):

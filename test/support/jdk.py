@@ -45,6 +45,10 @@ def run(command, timeout=300, **options):
         return Run(process.returncode, *texts, wall, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
 
 
+def status_kb(pid, field):
+    return int(re.search(rf"{field}:\s+(\d+)", Path(f"/proc/{pid}/status").read_text())[1])
+
+
 # Older sanitizers cannot start under today's address randomisation.
 SAME_LAYOUT = ["setarch", "-R"] if run(["setarch", "-R", "true"]).status == 0 else []
 
