@@ -31,8 +31,9 @@ static bool has_libjsig;
 static atomic_uint displacements;
 
 // As they were when we came. Another profiler may point our imports to stand-ins of its own, which call ours.
-static __typeof__(&sigaction) next_sigaction;
-static __typeof__(&signal) next_signal;
+// Volatile, or the compiler would call through the imports after all.
+static volatile __typeof__(&sigaction) next_sigaction = sigaction;
+static volatile __typeof__(&signal) next_signal = signal;
 
 static bool is_claimed(int number) {
     return number > 0 && number < NSIG && atomic_load(&signal_chains[number].filter) &&
@@ -103,8 +104,6 @@ unsigned signals_displacements(void) {
 
 static void find_functions(void) {
     void *libc = dlopen(LIBC_SO, RTLD_LAZY | RTLD_NOLOAD), *real = libc ? dlsym(libc, "sigaction") : NULL;
-    next_sigaction = sigaction;
-    next_signal = signal;
     signal_real_sigaction = real ? (__typeof__(&sigaction))real : sigaction;
     claiming_pid = getpid();
     has_libjsig = dlsym(RTLD_DEFAULT, "JVM_begin_signal_setting") != NULL;
