@@ -42,6 +42,7 @@ class Attach(ToolCase):
             for pause in (0, 0.01, 0.03):
                 with self.subTest(flags=flags, pause=pause):
                     jvm = self.spawn(self.command(None, *flags, "Busy", LONG))
+                    self.tidy_around(jvm.pid)
                     time.sleep(pause)
                     self.tool("-d", "10ms", jvm.pid)
                     self.assert_unharmed(jvm)

@@ -25,6 +25,7 @@ class Run(ToolCase):
         wait_for(ready.exists)
         (jvm,) = processes(lambda words: f"-Dready={ready}" in words and "run" not in words)
         self.end_with_test(jvm)
+        self.tidy_around(jvm)
         self.await_samples(jvm, 300)
         return tool, jvm
 

@@ -92,6 +92,22 @@ class ToolCase(JvmCase):
 
         self.addCleanup(end)
 
+    def tidy_around(self, pid):
+        """A JVM that is killed leaves files named after its pid. Pids come round again, and a JVM cannot
+        replace another user's."""
+        attach_files = [Path(f"/tmp/.java_pid{pid}"), Path(f"/tmp/.attach_pid{pid}")]
+        for path in attach_files:
+            with contextlib.suppress(FileNotFoundError, PermissionError):
+                if path.lstat().st_uid != Path(f"/proc/{pid}").stat().st_uid:
+                    path.unlink()
+
+        def remove():
+            for path in (*attach_files, *Path("/tmp").glob(f"hsperfdata_*/{pid}")):
+                with contextlib.suppress(FileNotFoundError, PermissionError):
+                    path.unlink()
+
+        self.addCleanup(remove)
+
     def launch(self, options, *program, prefix=(), **more):
         """Starts a workload that creates the file -Dready, and waits for that. `jvm` is the JVM's pid."""
         ready = self.folder / f"ready-{next(self.numbers)}"
@@ -106,9 +122,7 @@ class ToolCase(JvmCase):
 
         process.jvm = wait_for(only_jvm)
         self.end_with_test(process.jvm)
-        # A JVM that is killed leaves these behind.
-        for name in (f".java_pid{process.jvm}", *Path("/tmp").glob(f"hsperfdata_*/{process.jvm}")):
-            self.addCleanup(Path("/tmp", name).unlink, missing_ok=True)
+        self.tidy_around(process.jvm)
         return process
 
     def busy(self, *flags, options=None, **more):
