@@ -29,7 +29,7 @@ run-dist:
 		ln -sfn $${path%/$$header}/$${header%%/*} $(OLD)/include/$${header%%/*} || exit; done
 	@for name in libiberty.a libz.a; do ln -sf $$($(CC) -print-file-name=$$name) $(OLD)/lib; done
 	@rm -rf $(OLD)/$(DIST)
-	@sysroot=$$(tools/get-conda glibc-2.17 sysroot_linux-$(subst x86_,,$(ARCH))=2.17)/$(ARCH)-conda-linux-gnu/sysroot && \
+	@sysroot=$$(tools/get-sysroot) && \
 		$(MAKE) --no-print-directory BUILD=$(OLD) LIBPFM=$(LIBPFM) PREFIX=/$(DIST) DESTDIR=$(OLD) install \
 		CC="$(CC) --sysroot=$$sysroot -B$$sysroot/usr/lib64 -L$$sysroot/usr/lib64 -L$(OLD)/lib -isystem $(OLD)/include" \
 		CFLAGS="$(CFLAGS) -ffile-prefix-map=$(CURDIR)=." >/dev/null

@@ -30,7 +30,7 @@ lint-scripts: $(VENV)/ruff $(NODE)/eslint
 	$(VENV)/mypy --strict --cache-dir $(BUILD)/mypy tools
 	NODE_PATH=$(BUILD)/node/node_modules $(NODE)/eslint -c tools/eslint.config.js src/viewer
 	$(NODE)/tsc --noEmit --allowJs --checkJs --strict --target es2022 --module es2022 --lib es2022,dom,dom.iterable src/viewer/*.js
-	shellcheck .ci/run tools/need-packages tools/get-conda tools/get-jdk
+	shellcheck .ci/run tools/need-packages tools/get-*
 
 # The workloads get the same flags whenever a test compiles them, with each JDK.
 lint-java: $(BUILD)/jar.stamp $(BUILD)/hwagent-javadoc.jar

@@ -153,9 +153,10 @@ static bool carry_out(JavaVM *java, JNIEnv *jni, struct request *request) {
 }
 
 static bool load(JavaVM *java, JNIEnv *jni, const char *text) {
-    CLEANUP(request_deinit) struct request request = {.at_launch = jni == NULL, .lender = -1};
+    CLEANUP(request_deinit) struct request request;
     AUTO_TEXT struct text list = {0};
-    channel_init(&request.channel, -1);
+    request_init(&request);
+    request.at_launch = jni == NULL;
     bool is_the_tools = tool_has_loaded(text);
     // A tool that has given up has said why. A JVM that outlives `hwagent run` starts all the same.
     if (is_the_tools && !tool_take_command(text, &request, &list))

@@ -14,11 +14,6 @@ void hwagent_error_free(hwagent_error *error) {
     error_destroy((struct error *)error);
 }
 
-static void request_init(struct request *request) {
-    *request = (struct request){.lender = -1};
-    channel_init(&request->channel, -1);
-}
-
 static struct error *start(const char *options) {
     CLEANUP(request_deinit) struct request request;
     AUTO_TEXT struct text answer = {0};

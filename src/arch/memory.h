@@ -30,35 +30,38 @@ ARCH_DEFINE_LOAD(arch_load16, uint16_t, ARCH_LOAD_16)
 ARCH_DEFINE_LOAD(arch_load32, uint32_t, ARCH_LOAD_32)
 ARCH_DEFINE_LOAD(arch_load64, uint64_t, ARCH_LOAD_64)
 
-#ifdef MEMORY_HOOK
+__attribute__((always_inline)) static inline uint64_t arch_load(uintptr_t address, size_t size) {
+    return size == 8   ? arch_load64(address)
+           : size == 4 ? arch_load32(address)
+           : size == 2 ? arch_load16(address)
+                       : arch_load8(address);
+}
+
 uint64_t memory_hook(uintptr_t address, unsigned size);
-#define MEMORY_READ(bits, address) ((uint##bits##_t)memory_hook(address, (bits) / 8))
+
+// An unsigned integer of 1, 2, 4 or 8 bytes.
+__attribute__((always_inline)) static inline uint64_t peek_sized(uintptr_t address, size_t size) {
+#ifdef MEMORY_HOOK
+    return memory_hook(address, (unsigned)size);
 #else
-#define MEMORY_READ(bits, address) arch_load##bits(address)
+    return arch_load(address, size);
 #endif
+}
 
 static inline uint8_t peek8(uintptr_t address) {
-    return MEMORY_READ(8, address);
+    return (uint8_t)peek_sized(address, 1);
 }
 
 static inline uint16_t peek16(uintptr_t address) {
-    return MEMORY_READ(16, address);
+    return (uint16_t)peek_sized(address, 2);
 }
 
 static inline uint32_t peek32(uintptr_t address) {
-    return MEMORY_READ(32, address);
+    return (uint32_t)peek_sized(address, 4);
 }
 
 static inline uintptr_t peek(uintptr_t address) {
-    return MEMORY_READ(64, address);
-}
-
-// An unsigned integer of 1, 2, 4 or 8 bytes.
-static inline uint64_t peek_sized(uintptr_t address, size_t size) {
-    return size == 8   ? peek(address)
-           : size == 4 ? peek32(address)
-           : size == 2 ? peek16(address)
-                       : peek8(address);
+    return peek_sized(address, 8);
 }
 
 static inline void peek_bytes(uintptr_t address, size_t size, void *out) {

@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "attach/counters.h"
+#include "attach/hsperf.h"
 #include "attach/inside.h"
 #include "os/process.h"
 
@@ -91,8 +91,8 @@ static void note_thread(const char *tid, void *context) {
 
 // Later JVMs catch the signal long before they act on it. JDK 8 does neither that nor name its threads.
 static bool has_started(const struct target_process *target) {
-    if (target->counters_file.bytes.count && target->counters.bytes.count)
-        return counters_are_ready(&target->counters) && target->threads > 1;
+    if (target->hsperf_file.bytes.count && target->hsperf.bytes.count)
+        return hsperf_is_ready(&target->hsperf) && target->threads > 1;
     struct thread_names names = {target};
     if (target->is_old_layout)
         return target->threads > 1 && target->age > NS_PER_S / 2;
@@ -147,10 +147,10 @@ static bool has_had_socket(const struct target_process *target) {
 
 struct error *readiness_for_signal(const struct target_process *target) {
     pid_t pid = target->pid;
-    const char *capabilities = counters_text(&target->counters, "sun.rt.jvmCapabilities");
+    const char *capabilities = hsperf_text(&target->hsperf, "sun.rt.jvmCapabilities");
     AUTO_TEXT struct text options = {0};
     bool knows_options = gather_options(target, &options) && target->has_launcher;
-    const char *published = counters_text(&target->counters, "java.rt.vmArgs");
+    const char *published = hsperf_text(&target->hsperf, "java.rt.vmArgs");
     text_format(&options, " %s ", published ? published : "");
     const char *all = text_string(&options);
     if (capabilities ? capabilities[0] == '0' : strstr(all, "+DisableAttachMechanism") != NULL)

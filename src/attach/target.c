@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "attach/counters.h"
+#include "attach/hsperf.h"
 #include "attach/inside.h"
 #include "os/clock.h"
 #include "os/mappings.h"
@@ -16,25 +16,9 @@ bool target_read(const struct target_process *target, const char *name, struct t
     return process_read_all(fd, SIZE_MAX, out);
 }
 
-// The kernel escapes the line breaks in a process's name, so no name can pass for a label.
-static const char *field(const struct text *status, const char *label) {
-    char wanted[32];
-    snprintf(wanted, sizeof(wanted), "\n%s", label);
-    const char *line = strstr(text_string(status), wanted);
-    return line ? line + strlen(wanted) + strspn(line + strlen(wanted), " \t") : "";
-}
-
-long status_last_number(const struct text *status, const char *label, long absent) {
-    long number = absent;
-    for (char *at = (char *)field(status, label); in_range((uint8_t)*at, '0', '9' + 1);
-         at += strspn(at, " \t"))
-        number = strtol(at, &at, 10);
-    return number;
-}
-
 static unsigned effective_id(const struct text *status, const char *label) {
     char *second;
-    strtoul(field(status, label), &second, 10);
+    strtoul(status_field(status, label), &second, 10);
     return (unsigned)strtoul(second, NULL, 10);
 }
 
@@ -53,7 +37,8 @@ static uint64_t read_age(const struct target_process *target) {
 
 static struct error *read_status(struct target_process *target) {
     AUTO_TEXT struct text status = {0};
-    if (!target_read(target, "status", &status) || strchr("ZX", target->state = *field(&status, "State:")))
+    if (!target_read(target, "status", &status) ||
+        strchr("ZX", target->state = *status_field(&status, "State:")))
         return error_create("process %d has ended", target->pid);
     long group = status_last_number(&status, "Tgid:", target->pid);
     if (group != target->pid)
@@ -65,10 +50,9 @@ static struct error *read_status(struct target_process *target) {
     target->uid = effective_id(&status, "Uid:");
     target->gid = effective_id(&status, "Gid:");
     target->threads = status_last_number(&status, "Threads:", 1);
-    target->tracer = status_last_number(&status, "TracerPid:", 0);
     target->seccomp = status_last_number(&status, "Seccomp:", 0);
-    target->caught_signals = strtoull(field(&status, "SigCgt:"), NULL, 16);
-    target->capabilities = strtoull(field(&status, "CapEff:"), NULL, 16);
+    target->caught_signals = strtoull(status_field(&status, "SigCgt:"), NULL, 16);
+    target->capabilities = strtoull(status_field(&status, "CapEff:"), NULL, 16);
     target->age = read_age(target);
     return NULL;
 }
@@ -86,8 +70,8 @@ static void note_mapping(struct target_process *target, const char *path) {
     char *rest;
     if (counters && strchr(counters + 1, '/') + 1 == name && strtol(name, &rest, 10) == target->inner_pid &&
         !*rest) {
-        text_clear(&target->counters_file);
-        text_format(&target->counters_file, "/tmp%s", counters);
+        text_clear(&target->hsperf_file);
+        text_format(&target->hsperf_file, "/tmp%s", counters);
     }
 }
 
@@ -105,8 +89,8 @@ static void read_mappings(struct target_process *target) {
 }
 
 static void forget(struct target_process *target) {
-    text_deinit(&target->counters_file);
-    text_deinit(&target->counters);
+    text_deinit(&target->hsperf_file);
+    text_deinit(&target->hsperf);
     command_line_deinit(&target->command);
     *target = (struct target_process){target->pid, .proc = target->proc};
 }
@@ -115,10 +99,10 @@ struct error *target_refresh(struct target_process *target) {
     forget(target);
     TRY(read_status(target));
     read_mappings(target);
-    if (target->counters_file.bytes.count)
-        inside_read(target, text_string(&target->counters_file), true, &target->counters);
+    if (target->hsperf_file.bytes.count)
+        inside_read(target, text_string(&target->hsperf_file), true, &target->hsperf);
     // The JVM publishes only the first kilobyte.
-    const char *program = counters_text(&target->counters, "sun.rt.javaCommand");
+    const char *program = hsperf_text(&target->hsperf, "sun.rt.javaCommand");
     char path[64];
     snprintf(path, sizeof(path), "/proc/self/fd/%d/cmdline", target->proc);
     command_line_read(&target->command, path, program && *program ? program : NULL);
@@ -156,5 +140,5 @@ bool target_shares_files(const struct target_process *target) {
 }
 
 const char *target_version(const struct target_process *target) {
-    return counters_text(&target->counters, "java.property.java.version");
+    return hsperf_text(&target->hsperf, "java.property.java.version");
 }

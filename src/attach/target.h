@@ -14,16 +14,16 @@ struct target_process {
     char name[16], state;
     uid_t uid; // the effective ones, as we see them
     gid_t gid;
-    long threads, tracer, seccomp;
+    long threads, seccomp;
     uint64_t caught_signals, capabilities;
     uint64_t age; // nanoseconds
 
     bool can_see_memory; // the next four come from its mappings
     bool has_hotspot, has_openj9, has_launcher, has_agent;
-    bool is_old_layout;        // its libjvm is where JDK 8 keeps it
-    struct text counters_file; // in its /tmp, or empty
+    bool is_old_layout;      // its libjvm is where JDK 8 keeps it
+    struct text hsperf_file; // in its /tmp, or empty
 
-    struct text counters; // the content of that
+    struct text hsperf; // the content of that
     struct command_line command;
 };
 
@@ -48,6 +48,3 @@ bool target_shares_files(const struct target_process *target);
 
 // The version that the JVM has published, or NULL.
 const char *target_version(const struct target_process *target);
-
-// The last number in a line of a status file, such as "NSpid:"; or `absent`.
-long status_last_number(const struct text *status, const char *label, long absent);

@@ -100,7 +100,7 @@ static bool has_ended(pid_t pid) {
     AUTO_TEXT struct text status = {0};
     snprintf(path, sizeof(path), "/proc/%d/status", pid);
     return !process_read_file(path, &status) ||
-           (strstr(text_string(&status), "\nState:\tZ") && strstr(text_string(&status), "\nThreads:\t1\n"));
+           (*status_field(&status, "State:") == 'Z' && status_last_number(&status, "Threads:", 1) == 1);
 }
 
 static struct error *count_process(const struct arguments *arguments, struct stat_report *report) {

@@ -150,16 +150,9 @@ static int hooked_timed_wait(pthread_cond_t *condition, pthread_mutex_t *mutex,
                         : pthread_cond_timedwait(condition, mutex, deadline);
 }
 
-static int patch_libjvm(struct dl_phdr_info *object, size_t size, void *unused) {
-    static const struct import_hook waits[] = {
-        {"pthread_cond_wait", pthread_cond_wait, hooked_wait},
-        {"pthread_cond_timedwait", pthread_cond_timedwait, hooked_timed_wait}};
-    (void)size, (void)unused;
-    bool is_libjvm = object->dlpi_addr == hooks.java->vm->library_bias;
-    if (is_libjvm)
-        imports_patch(object, waits, ARRAY_SIZE(waits));
-    return is_libjvm;
-}
+static const struct import_hook waits[] = {
+    {"pthread_cond_wait", pthread_cond_wait, hooked_wait},
+    {"pthread_cond_timedwait", pthread_cond_timedwait, hooked_timed_wait}};
 
 // --- The engine
 
@@ -206,7 +199,7 @@ static struct error *start(struct engine *base) {
     struct lock_engine *engine = lock_engine_of(base);
     uint64_t look_interval = MAX(engine->interval, SHORTEST_LOOK_INTERVAL);
     TRY(parked_start((struct parked_settings){hooks.java, base, look_interval, true}, &engine->parked));
-    dl_iterate_phdr(patch_libjvm, NULL);
+    imports_patch_loaded(hooks.java->vm->library_bias, imports_patch, waits, ARRAY_SIZE(waits));
     atomic_store(&hooks.is_on, true);
     return NULL;
 }

@@ -5,6 +5,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "format/filter.h"
 #include "format/packer.h"
 #include "format/writers.h"
 #include "profile/quality.h"

@@ -3,7 +3,7 @@
 // file's last part.
 #pragma once
 
-#include "format/style.h"
+#include "format/filter.h"
 
 struct occurrences {
     const struct profile *profile;

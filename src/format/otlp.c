@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/version.h"
+#include "format/filter.h"
 #include "format/pprof.h"
 #include "format/protobuf.h"
 #include "format/writers.h"

@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "format/filter.h"
 #include "format/packer.h"
 #include "format/writers.h"
 #include "profile/quality.h"

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "format/filter.h"
 #include "profile/ratio.h"
 
 struct line {

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/hash.h"
+#include "format/filter.h"
 
 // Interns the name that has been built, and clears it.
 static bool take_name(struct stacks *stacks, uint32_t *id) {

@@ -53,16 +53,3 @@ void style_name_label(const struct profile *profile, uint32_t label, struct text
 
 // Appends any bytes as valid UTF-8 on one line.
 void style_add_line(struct text *out, const char *string);
-
-// Applies `include` and `exclude` to the rows of a profile.
-struct filter {
-    const struct style *style;
-    const struct profile *profile;
-    uint8_t *matches; // of each frame, or NULL if there are no patterns
-    struct text name;
-};
-
-MUST_USE struct error *filter_init(struct filter *filter, const struct style *style,
-                                   const struct profile *profile);
-bool filter_keeps(struct filter *filter, struct row row);
-void filter_deinit(struct filter *filter);

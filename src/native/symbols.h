@@ -25,16 +25,13 @@ struct symbol_batch {
 // Names come demangled and without parameters.
 void symbols_from_table(const struct symbol_batch *batch, struct symbol_table table);
 
-// The kernel takes tens of milliseconds to print its symbols, so whoever will ask again keeps them, in about
-// 30 bytes each. All zero is empty.
-struct kernel_symbols {
-    struct text packed;
-    uintptr_t image_begin, image_end;
-    uint64_t read_at;
-    uint64_t reading_cost; // CPU time in nanoseconds, so far
-};
-
-// From a file in the format of /proc/kallsyms. `kept` may be NULL.
-void symbols_from_kallsyms(const struct symbol_batch *batch, const char *path, struct kernel_symbols *kept);
-
 void symbols_sort_queries(struct symbol_query *queries, size_t count);
+
+// The rest is for those that read a table.
+
+// A symbol competes only for the first query at or above it, or for none; the later ones inherit from there.
+struct symbol_query *symbols_first_at_or_above(const struct symbol_batch *batch, uintptr_t address);
+// Of aliases such as write, __write and __GI___libc_write, the lowest is the one that people know.
+size_t symbol_obscurity(uintptr_t name);
+// Calls `found`, once the whole table has competed.
+void symbols_report(const struct symbol_batch *batch, bool mangled);

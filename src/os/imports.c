@@ -93,15 +93,37 @@ void imports_patch(const struct dl_phdr_info *object, const struct import_hook *
                     data + object_dynamic_value(object, DT_RELASZ) / sizeof(*data), hooks, count);
 }
 
-void imports_patch_copies(const struct dl_phdr_info *object, const struct import_hook *hook) {
+void imports_patch_copies(const struct dl_phdr_info *object, const struct import_hook *hooks, size_t count) {
     for (const ElfW(Phdr) *segment = object->dlpi_phdr; segment < object->dlpi_phdr + object->dlpi_phnum;
          segment++) {
         // Such a variable starts as zero, and so is not in the file.
         uintptr_t begin = object->dlpi_addr + segment->p_vaddr, end = begin + segment->p_memsz;
         for (void **word = (void **)align_up(begin + segment->p_filesz, sizeof(*word));
              segment->p_type == PT_LOAD && (uintptr_t)(word + 1) <= end; word++) {
-            if (*word == hook->original)
-                write_slot(object, word, hook->replacement);
+            for (const struct import_hook *hook = hooks; hook < hooks + count; hook++) {
+                if (*word == hook->original)
+                    write_slot(object, word, hook->replacement);
+            }
         }
     }
+}
+
+struct order {
+    uintptr_t bias;
+    import_patcher *patch;
+    const struct import_hook *hooks;
+    size_t count;
+};
+
+static int patch_if_meant(struct dl_phdr_info *object, size_t size, void *context) {
+    (void)size;
+    const struct order *order = context;
+    if (object->dlpi_addr == order->bias)
+        order->patch(object, order->hooks, order->count);
+    return object->dlpi_addr == order->bias;
+}
+
+void imports_patch_loaded(uintptr_t bias, import_patcher *patch, const struct import_hook *hooks,
+                          size_t count) {
+    dl_iterate_phdr(patch_if_meant, &(struct order){bias, patch, hooks, count});
 }

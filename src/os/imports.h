@@ -12,11 +12,17 @@ struct import_hook {
     bool answers_lookups; // by dlsym() too
 };
 
-// The object must be fully loaded, and must not be unloaded meanwhile.
-void imports_patch(const struct dl_phdr_info *object, const struct import_hook *hooks, size_t count);
+// The object must be fully loaded, and the caller must be in a callback of dl_iterate_phdr(), whose lock
+// keeps two patches apart.
+typedef void import_patcher(const struct dl_phdr_info *object, const struct import_hook *hooks, size_t count);
 
-// Replaces the addresses of the original that the object has looked up earlier, and keeps in its variables.
-void imports_patch_copies(const struct dl_phdr_info *object, const struct import_hook *hook);
+import_patcher imports_patch;
+// Replaces the addresses of the originals that the object has looked up earlier, and keeps in its variables.
+import_patcher imports_patch_copies;
+
+// Applies either to the loaded object that has this bias.
+void imports_patch_loaded(uintptr_t bias, import_patcher *patch, const struct import_hook *hooks,
+                          size_t count);
 
 // The object's first program header of a type, or NULL.
 const ElfW(Phdr) *object_segment(const struct dl_phdr_info *object, uint32_t type);

@@ -56,12 +56,25 @@ bool process_kernel_at_least(unsigned major, unsigned minor) {
     return own_major > major || (own_major == major && *rest == '.' && strtoul(rest + 1, NULL, 10) >= minor);
 }
 
+// The kernel escapes the line breaks in a process's name, so no name can pass for a label.
+const char *status_field(const struct text *status, const char *label) {
+    char wanted[32];
+    snprintf(wanted, sizeof(wanted), "\n%s", label);
+    const char *line = strstr(text_string(status), wanted);
+    return line ? line + strlen(wanted) + strspn(line + strlen(wanted), " \t") : "";
+}
+
+long status_last_number(const struct text *status, const char *label, long absent) {
+    long number = absent;
+    for (char *at = (char *)status_field(status, label); in_range((uint8_t)*at, '0', '9' + 1);
+         at += strspn(at, " \t"))
+        number = strtol(at, &at, 10);
+    return number;
+}
+
 bool process_is_traced(void) {
-    static const char label[] = "\nTracerPid:";
     AUTO_TEXT struct text status = {0};
-    const char *line =
-        process_read_file("/proc/self/status", &status) ? strstr(text_string(&status), label) : NULL;
-    return line && strtol(line + strlen(label), NULL, 10) != 0;
+    return process_read_file("/proc/self/status", &status) && status_last_number(&status, "TracerPid:", 0);
 }
 
 bool process_has_thread(pid_t tid) {

@@ -24,6 +24,11 @@ void process_each_file(int at, const char *path, void (*visit)(const char *name,
 // The value of /proc/sys/NAME.
 bool process_setting(const char *name, long *value);
 
+// What follows a label such as "State:" in the text of a status file, or "".
+const char *status_field(const struct text *status, const char *label);
+// The last number in that line, or `absent`.
+long status_last_number(const struct text *status, const char *label, long absent);
+
 bool process_kernel_at_least(unsigned major, unsigned minor);
 bool process_is_traced(void);
 bool process_has_thread(pid_t tid);

@@ -45,10 +45,6 @@ static inline uint64_t perf_ring_head(const struct perf_ring *ring) {
     return __atomic_load_n(&ring->page->data_head, __ATOMIC_ACQUIRE);
 }
 
-static inline bool perf_ring_is_empty(const struct perf_ring *ring) {
-    return perf_ring_head(ring) == ring->page->data_tail;
-}
-
 static inline void perf_ring_discard(struct perf_ring *ring) {
     __atomic_store_n(&ring->page->data_tail, perf_ring_head(ring), __ATOMIC_RELEASE);
 }

@@ -1,7 +1,7 @@
 // The files that a profile is written to, by the agent or by the command-line tool.
 #pragma once
 
-#include "native/symbols.h"
+#include "native/kallsyms.h"
 #include "recording/options.h"
 
 enum occasion {

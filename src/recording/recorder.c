@@ -10,6 +10,11 @@
 static const char *const state_names[] = {"idle",   "waiting to start", "running",
                                           "paused", "aborted",          "shutting down"};
 
+void request_init(struct request *request) {
+    *request = (struct request){.lender = -1};
+    channel_init(&request->channel, -1);
+}
+
 void request_deinit(struct request *request) {
     log_divert(NULL);
     options_deinit(&request->options);

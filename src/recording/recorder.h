@@ -47,6 +47,7 @@ struct request {
     int lender; // or -1
 };
 
+void request_init(struct request *request);
 void request_deinit(struct request *request);
 // Logs the error, tells the tool, and returns whether there was none.
 bool request_answer(struct request *request, struct error *error, enum outcome otherwise);

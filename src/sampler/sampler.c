@@ -35,19 +35,17 @@ static const struct import_hook hooks[] = {
     {"pthread_create", pthread_create, threads_create},
 };
 
-static int patch_libjvm(struct dl_phdr_info *object, size_t size, void *vm) {
-    (void)size;
-    if (object->dlpi_addr == ((const struct hotspot *)vm)->library_bias)
-        imports_patch_copies(object, hooks);
-    return 0;
+// With -Xcheck:jni the JVM looks at its handlers every 10 ms, through a sigaction() that it has looked up.
+static void answer_checks(const struct hotspot *vm) {
+    if (vm_flag(vm, "CheckJNICalls", false))
+        imports_patch_loaded(vm->library_bias, imports_patch_copies, hooks, 1);
 }
 
 struct error *sampler_install(const struct hotspot *vm) {
+    answer_checks(vm);
     TRY(signals_guard_loads());
     loader_watch(libraries_observer, hooks, ARRAY_SIZE(hooks));
-    // With -Xcheck:jni the JVM watches its handlers, through a sigaction() that it has looked up.
-    if (vm_flag(vm, "CheckJNICalls", false))
-        dl_iterate_phdr(patch_libjvm, (void *)vm);
+    answer_checks(vm); // its first look may have come meanwhile
     return NULL;
 }
 

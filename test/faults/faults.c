@@ -206,8 +206,5 @@ uint64_t memory_hook(uintptr_t address, unsigned size) {
             return *(volatile uint64_t *)forbidden;
         }
     }
-    return size == 8   ? arch_load64(address)
-           : size == 4 ? arch_load32(address)
-           : size == 2 ? arch_load16(address)
-                       : arch_load8(address);
+    return arch_load(address, size);
 }

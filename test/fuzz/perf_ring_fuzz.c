@@ -20,6 +20,6 @@ FUZZ {
     uint64_t kernel[PERF_MAX_KERNEL_FRAMES];
     for (struct perf_record record; perf_ring_take(&ring, &record, kernel);)
         REQUIRE(record.kind == PERF_THROTTLED || record.kernel_count <= PERF_MAX_KERNEL_FRAMES);
-    REQUIRE(perf_ring_is_empty(&ring));
+    REQUIRE(perf_ring_head(&ring) == ring.page->data_tail);
     return 0;
 }

@@ -1,7 +1,6 @@
 """Both are made from a clone, which is then deleted, and used from where they were not put."""
 
 import os
-import platform
 import re
 import shutil
 import tarfile
@@ -96,10 +95,7 @@ class Unpacked(Installed):
 
     @needs_namespaces
     def test_it_runs_on_glibc_2_17(self):
-        package = f"sysroot_linux-{platform.machine().removeprefix('x86_')}=2.17"
-        old = next(
-            Path(output_of(ROOT / "tools/get-conda", "glibc-2.17", package).strip()).glob("*/sysroot/lib64")
-        )
+        old = Path(output_of(ROOT / "tools/get-sysroot").strip(), "lib64")
         loader = re.search(r"interpreter: (\S+)]", output_of("readelf", "-l", JDK.java))[1]
         on_old = mounted(f"mount --bind {old}/ld-2.17.so {loader}; export LD_LIBRARY_PATH={old}")
         if (trial := run([*on_old, JDK.java, "-version"])).status != 0:

@@ -26,10 +26,7 @@ __attribute__((constructor)) static void prepare(void) {
 }
 
 uint64_t memory_hook(uintptr_t address, unsigned size) {
-    uint64_t value = size == 8   ? arch_load64(address)
-                     : size == 4 ? arch_load32(address)
-                     : size == 2 ? arch_load16(address)
-                                 : arch_load8(address);
+    uint64_t value = arch_load(address, size);
     if (atomic_load(&recorder) == pthread_self() && read_count < MOST_READS)
         reads[read_count++] = (struct snapshot_read){address, size, value};
     return value;

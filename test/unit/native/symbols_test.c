@@ -1,5 +1,6 @@
 #include "libc.h"
 #include "native/demangle.h"
+#include "native/kallsyms.h"
 #include "scratch.h"
 
 static void append_name(void *out, uint32_t tag, const char *name) {

@@ -51,7 +51,7 @@ TEST(garbage_is_consumed) {
         struct perf_record record;
         for (int taken = 0; perf_ring_take(&ring, &record, kernel); taken++)
             assert_true(taken < 100);
-        assert_true(perf_ring_is_empty(&ring));
+        assert_int_equal(perf_ring_head(&ring), ring.page->data_tail);
     }
 }
 

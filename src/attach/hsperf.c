@@ -1,4 +1,4 @@
-#include "attach/counters.h"
+#include "attach/hsperf.h"
 
 #include <string.h>
 
@@ -25,7 +25,7 @@ static bool read_prologue(const struct text *file, struct prologue *prologue) {
            memcmp(prologue->magic, "\xca\xfe\xc0\xc0", 4) == 0 && prologue->major == 2;
 }
 
-bool counters_are_ready(const struct text *file) {
+bool hsperf_is_ready(const struct text *file) {
     struct prologue prologue;
     return read_prologue(file, &prologue) && prologue.is_accessible;
 }
@@ -36,7 +36,7 @@ static const char *string_at(struct cursor bytes, size_t offset) {
                : NULL;
 }
 
-const char *counters_text(const struct text *file, const char *name) {
+const char *hsperf_text(const struct text *file, const char *name) {
     struct prologue prologue;
     struct cursor rest = cursor_over((uintptr_t)file->bytes.items, file->bytes.count);
     if (!read_prologue(file, &prologue) || !cursor_skip(&rest, prologue.first_entry))

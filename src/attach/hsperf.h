@@ -4,7 +4,7 @@
 #include "base/text.h"
 
 // The JVM marks the file once it has finished starting.
-bool counters_are_ready(const struct text *file);
+bool hsperf_is_ready(const struct text *file);
 
 // The value of a text counter, inside the file; or NULL.
-const char *counters_text(const struct text *file, const char *name);
+const char *hsperf_text(const struct text *file, const char *name);

@@ -1,4 +1,4 @@
-#include "attach/counters.h"
+#include "attach/hsperf.h"
 #include "unit.h"
 
 // The JVM writes its counters to a file of our choice as it exits.
@@ -15,11 +15,11 @@ static void read_real_file(struct text *file) {
 TEST(a_real_jvms_file) {
     AUTO_TEXT struct text file = {0};
     read_real_file(&file);
-    assert_true(counters_are_ready(&file));
-    assert_string_equal(counters_text(&file, "sun.rt.javaCommand"), "NoSuchClass its argument");
-    assert_null(counters_text(&file, "sun.rt.java"));
-    assert_null(counters_text(&file, "sun.os.hrt.frequency")); // a number
-    assert_false(counters_are_ready(&(struct text){0}));
+    assert_true(hsperf_is_ready(&file));
+    assert_string_equal(hsperf_text(&file, "sun.rt.javaCommand"), "NoSuchClass its argument");
+    assert_null(hsperf_text(&file, "sun.rt.java"));
+    assert_null(hsperf_text(&file, "sun.os.hrt.frequency")); // a number
+    assert_false(hsperf_is_ready(&(struct text){0}));
 }
 
 TEST(a_damaged_file_gives_only_text_that_is_inside_it) {
@@ -33,7 +33,7 @@ TEST(a_damaged_file_gives_only_text_that_is_inside_it) {
         memcpy(bytes, real.bytes.items, size);
         for (size_t changes = random_below(60); changes > 0; changes--)
             bytes[random_below(size)] = (char)random_below(256);
-        const char *text = counters_text(&(struct text){{bytes, size}}, "sun.rt.javaCommand");
+        const char *text = hsperf_text(&(struct text){{bytes, size}}, "sun.rt.javaCommand");
         if (text)
             assert_in_range(text + strlen(text) - bytes, 0, size - 1);
         found += text != NULL;
