@@ -1,6 +1,7 @@
 #include "native/kallsyms.h"
 
-#include <stdio.h>
+#include <endian.h>
+#include <fcntl.h>
 #include <string.h>
 
 #include "os/clock.h"
@@ -9,18 +10,6 @@ enum {
     LONGEST_KERNEL_NAME = 128
 };
 
-static void close_stream(FILE **stream) {
-    if (*stream)
-        fclose(*stream);
-}
-
-// strtoull() would take a tenth of the time that a short run adds.
-static const char *read_hexadecimal(const char *text, uintptr_t *value) {
-    for (*value = 0; *text > ' '; text++)
-        *value = *value << 4 | (((uint8_t)*text & 15U) + 9 * ((uint8_t)*text >> 6U));
-    return text;
-}
-
 struct kernel_symbol {
     uintptr_t address;
     const char *name;
@@ -28,28 +17,52 @@ struct kernel_symbol {
     bool in_module;
 };
 
-static void read_kallsyms(const char *path, bool (*visit)(void *context, struct kernel_symbol symbol),
-                          void *context) {
-    char buffer[16 << 10]; // the C library would ask procfs for a kilobyte at a time
-    CLEANUP(close_stream) FILE *file = fopen(path, "re");
-    if (file)
-        setvbuf(file, buffer, _IOFBF, sizeof(buffer));
-    AUTO_FREE char *line = NULL;
-    size_t size = 0;
-    for (ssize_t line_length; file && (line_length = getline(&line, &size, file)) > 0;) {
-        uintptr_t address;
-        const char *rest = read_hexadecimal(line, &address);
-        char *name = line + (rest - line) + 3;
-        if (name >= line + line_length || ((rest[1] | ' ') != 't' && (rest[1] | ' ') != 'w'))
-            continue;
-        char *end = strchrnul(name, '\t');
-        bool in_module = *end;
-        end -= end > name && end[-1] == '\n';
-        size_t length = MIN((size_t)(end - name), LONGEST_KERNEL_NAME - 1);
-        name[length] = '\0';
-        // The kernel shows addresses of zero to those who may not know them.
-        if (address == 0 || !visit(context, (struct kernel_symbol){address, name, length, in_module}))
-            return;
+// Returns false to end the reading.
+typedef bool symbol_visitor(void *context, const struct kernel_symbol *symbol);
+
+static bool is_named(const struct kernel_symbol *symbol, const char *name) {
+    return symbol->length == strlen(name) && memcmp(symbol->name, name, strlen(name)) == 0;
+}
+
+// There are over 100,000 lines, and with getline() and strtoull() they would take a fifth of the time that a
+// short run adds. This takes eight digits at once.
+static uint32_t read_hexadecimal(const char *digits) {
+    uint64_t word;
+    memcpy(&word, digits, sizeof(word));
+    word = be64toh((word & 0x0f0f0f0f0f0f0f0f) + 9 * (word >> 6 & 0x0101010101010101));
+    word = (word | word >> 4) & 0x00ff00ff00ff00ff;
+    word = (word | word >> 8) & 0x0000ffff0000ffff;
+    return (uint32_t)(word | word >> 16);
+}
+
+// A line is 16 digits, a letter for the type between spaces, the name, and perhaps a tab and a module.
+static inline bool take_line(char *line, char *end, symbol_visitor *visit, void *context) {
+    enum {
+        TYPE = 17,
+        NAME = 19
+    };
+    if (end - line <= NAME || ((line[TYPE] | ' ') != 't' && (line[TYPE] | ' ') != 'w'))
+        return true;
+    const char *tab = end[-1] == ']' ? memchr(line + NAME, '\t', (size_t)(end - line - NAME)) : NULL;
+    struct kernel_symbol symbol = {
+        (uintptr_t)read_hexadecimal(line) << 32 | read_hexadecimal(line + 8), line + NAME,
+        MIN((size_t)((tab ? tab : end) - line - NAME), LONGEST_KERNEL_NAME - 1), tab};
+    line[NAME + symbol.length] = '\0';
+    // The kernel shows addresses of zero to those who may not know them.
+    return symbol.address && visit(context, &symbol);
+}
+
+static void read_kallsyms(const char *path, symbol_visitor *visit, void *context) {
+    char buffer[16 << 10];
+    AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
+    ssize_t length;
+    for (size_t left = 0; (length = read(fd, buffer + left, sizeof(buffer) - left)) > 0;) {
+        char *line = buffer, *last = buffer + left + length;
+        for (char *end; (end = memchr(line, '\n', (size_t)(last - line))); line = end + 1) {
+            if (!take_line(line, end, visit, context))
+                return;
+        }
+        memmove(buffer, line, left = (size_t)(last - line));
     }
 }
 
@@ -62,24 +75,24 @@ struct kernel_search {
 
 // Returns false if no later symbol can matter: the kernel's own come first and in order, then modules in
 // none.
-static bool offer(void *context, struct kernel_symbol symbol) {
+static bool offer(void *context, const struct kernel_symbol *symbol) {
     struct kernel_search *search = context;
     const struct symbol_batch *batch = search->batch;
     struct symbol_query *query = search->query;
-    search->starts_in_image = search->starts_in_image || (symbol.address <= batch->queries[0].address &&
-                                                          strcmp(symbol.name, "_stext") == 0);
-    if (search->starts_in_image && symbol.address > batch->queries[batch->count - 1].address &&
-        !symbol.in_module)
+    search->starts_in_image = search->starts_in_image ||
+                              (symbol->address <= batch->queries[0].address && is_named(symbol, "_stext"));
+    if (search->starts_in_image && symbol->address > batch->queries[batch->count - 1].address &&
+        !symbol->in_module)
         return false;
-    if (!query || symbol.address > query->address || symbol.address < query->start || !query->name)
-        query = search->query = symbols_first_at_or_above(batch, symbol.address);
-    if (!query || symbol.address < query->start ||
-        (symbol.address == query->start &&
-         symbol_obscurity((uintptr_t)symbol.name) >= symbol_obscurity(query->name)))
+    if (!query || symbol->address > query->address || symbol->address < query->start || !query->name)
+        query = search->query = symbols_first_at_or_above(batch, symbol->address);
+    if (!query || symbol->address < query->start ||
+        (symbol->address == query->start &&
+         symbol_obscurity((uintptr_t)symbol->name) >= symbol_obscurity(query->name)))
         return true;
-    query->start = symbol.address;
-    query->end = strcmp(symbol.name, "_etext") == 0 ? symbol.address : UINTPTR_MAX;
-    query->name = (uintptr_t)memcpy(search->names[query - batch->queries], symbol.name, symbol.length + 1);
+    query->start = symbol->address;
+    query->end = is_named(symbol, "_etext") ? symbol->address : UINTPTR_MAX;
+    query->name = (uintptr_t)memcpy(search->names[query - batch->queries], symbol->name, symbol->length + 1);
     return true;
 }
 
@@ -87,15 +100,16 @@ enum {
     PACKED_IN_MODULE = 0x80 // beside the length
 };
 
-static bool keep(void *context, struct kernel_symbol symbol) {
+static bool keep(void *context, const struct kernel_symbol *symbol) {
     struct kernel_symbols *kept = context;
-    if (strcmp(symbol.name, "_stext") == 0)
-        kept->image_begin = symbol.address;
-    if (strcmp(symbol.name, "_etext") == 0)
-        kept->image_end = symbol.address;
-    text_append(&kept->packed, (const char *)&symbol.address, sizeof(symbol.address));
-    text_append(&kept->packed, &(char){(char)(symbol.length | (symbol.in_module ? PACKED_IN_MODULE : 0))}, 1);
-    text_append(&kept->packed, symbol.name, symbol.length + 1);
+    if (is_named(symbol, "_stext"))
+        kept->image_begin = symbol->address;
+    if (is_named(symbol, "_etext"))
+        kept->image_end = symbol->address;
+    text_append(&kept->packed, (const char *)&symbol->address, sizeof(symbol->address));
+    text_append(&kept->packed, &(char){(char)(symbol->length | (symbol->in_module ? PACKED_IN_MODULE : 0))},
+                1);
+    text_append(&kept->packed, symbol->name, symbol->length + 1);
     return !kept->packed.failed;
 }
 
@@ -120,7 +134,7 @@ static void offer_kept(const struct kernel_symbols *kept, struct kernel_search *
         symbol.name = at + sizeof(symbol.address) + 1;
         symbol.length = (uint8_t)symbol.name[-1] & (PACKED_IN_MODULE - 1);
         symbol.in_module = (uint8_t)symbol.name[-1] & PACKED_IN_MODULE;
-        if (!offer(search, symbol))
+        if (!offer(search, &symbol))
             return;
     }
 }

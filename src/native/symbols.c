@@ -13,13 +13,10 @@ enum {
 
 struct symbol_query *symbols_first_at_or_above(const struct symbol_batch *batch, uintptr_t address) {
     struct symbol_query *low = batch->queries;
-    for (size_t count = batch->count; count > 0;) {
-        size_t half = count / 2;
-        bool above = low[half].address < address;
-        low += above ? half + 1 : 0;
-        count = above ? count - half - 1 : half;
-    }
-    return low < batch->queries + batch->count ? low : NULL;
+    // In this form it has no branch to mispredict.
+    for (size_t count = batch->count; count > 1; count -= count / 2)
+        low += (low[count / 2 - 1].address < address) * (count / 2);
+    return batch->count && low->address >= address ? low : NULL;
 }
 
 void symbols_report(const struct symbol_batch *batch, bool mangled) {

@@ -1,9 +1,17 @@
 #include "sampler/arming.h"
 
-#include <string.h>
-
 #include "os/process.h"
 #include "sampler/reporter.h"
+
+struct error *arming_init(struct arming *arming) {
+    return lockers_init(&arming->buffers, MAX_THREADS,
+                        sizeof(struct tick_words) +
+                            trace_capacity(arming->capture->depth) * sizeof(uint32_t));
+}
+
+void arming_deinit(struct arming *arming) {
+    lockers_deinit(&arming->buffers);
+}
 
 static void arm(const struct arming *arming, size_t number, struct stream *stream, struct target target) {
     for (struct engine *engine = arming->engines[number]; engine; engine = engine->fallback) {
@@ -20,16 +28,13 @@ static void arm(const struct arming *arming, size_t number, struct stream *strea
 
 void arming_attach(struct thread *thread, void *context) {
     const struct arming *arming = context;
-    size_t count = arming->capture->stream_count,
-           head = sizeof(struct captured_thread) + count * sizeof(struct stream);
+    size_t count = arming->capture->stream_count;
     bool is_self = thread->leaves_by_itself || atomic_load(&thread->tid) == process_own_tid();
-    // The buffers stay untouched, and so cost no memory, until the thread is sampled.
-    struct captured_thread *state =
-        malloc(head + sizeof(struct tick_words) + trace_capacity(arming->capture->depth) * sizeof(uint32_t));
+    struct tick_words *words = lockers_get(&arming->buffers, (size_t)(thread - thread_table.slots));
+    struct captured_thread *state = words ? calloc(1, sizeof(*state) + count * sizeof(struct stream)) : NULL;
     if (state) {
-        memset(state, 0, head);
         state->capture = arming->capture;
-        state->words = (struct tick_words *)((char *)state + head);
+        state->words = words;
         state->trace = (struct trace){(uint32_t *)(state->words + 1), arming->capture->depth};
     }
     thread->state = state;

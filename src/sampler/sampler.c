@@ -285,6 +285,7 @@ static struct error *init(struct sampler *sampler, struct engine *const *engines
         SURVIVORS_SHARE = 8 // of the memory limit
     };
     TRY(catalog_init(&sampler->capture.unwinder.catalog, sampler->settings.catalog_size));
+    TRY(arming_init(&sampler->arming));
     TRY(ring_init(&sampler->capture.ring, RING_SIZE));
     TRY(collector_init(&sampler->collector, &sampler->capture, sampler->profile, sampler->settings.depth,
                        sampler->settings.bci_as_line));
@@ -330,6 +331,7 @@ void sampler_destroy(struct sampler *sampler) {
     if (!sampler)
         return;
     collector_deinit(&sampler->collector);
+    arming_deinit(&sampler->arming);
     ring_deinit(&sampler->capture.ring);
     catalog_deinit(&sampler->capture.unwinder.catalog);
     worker_deinit(&sampler->worker);

@@ -47,3 +47,9 @@ class Size(ToolCase):
         stacks = self.sample(jvm.pid, "--lib")
         self.assertGreater(stacks.having("libcopy2999.so`plugin_a").having("Libraries.main").size(), 5)
         self.assertLess(anonymous_mb(jvm.pid) - before, 8)
+
+    def test_an_idle_thread_takes_less_than_a_page(self):
+        jvm = self.launch(None, *STEADY, "ManyThreads", 3000, LONG)
+        before = anonymous_mb(jvm.pid)
+        self.tool("start", jvm.pid)
+        self.assertLess(anonymous_mb(jvm.pid) - before, 8)

@@ -89,7 +89,10 @@ TEST(damaged_files_are_survived) {
 
 static void assert_kernel_names(const char *lines, uintptr_t last, const char *expected) {
     FILE *file = fopen("kallsyms", "w");
-    fputs(lines, file);
+    for (char *rest; *lines; lines = strchr(rest, '\n') + 1) {
+        unsigned long address = strtoul(lines, &rest, 16);
+        fprintf(file, "%016lx%.*s\n", address, (int)strcspn(rest, "\n"), rest);
+    }
     fclose(file);
     struct kernel_symbols kept = {0};
     // Read once, then read and kept, then from what was kept.
@@ -112,6 +115,29 @@ TEST(kernel_names) {
     assert_kernel_names("0000 T _stext\n0000 T hidden\n", 0x5000, "");
 }
 
+static void expect_name(void *context, uint32_t tag, const char *name) {
+    char expected[160];
+    snprintf(expected, sizeof(expected), "f%0*u", (int)(tag % 100), tag);
+    assert_string_equal(name, expected);
+    ++*(size_t *)context;
+}
+
+TEST(kernel_names_of_any_length_at_any_address) {
+    static struct symbol_query queries[5000];
+    FILE *file = fopen("kallsyms", "w");
+    uintptr_t address = 0;
+    for (uint32_t i = 0; i < ARRAY_SIZE(queries); i++) {
+        address += 2 + random_below(UINT64_MAX / ARRAY_SIZE(queries) - 2);
+        fprintf(file, "%016lx t f%0*u%s\n", address, (int)(i % 100), i, i % 3 ? "" : "\t[module]");
+        queries[i] = (struct symbol_query){address + i % 2, i};
+    }
+    fclose(file);
+    size_t named = 0;
+    symbols_from_kallsyms(&(struct symbol_batch){queries, ARRAY_SIZE(queries), expect_name, &named},
+                          "kallsyms", NULL);
+    assert_int_equal(named, ARRAY_SIZE(queries));
+}
+
 TEST(demangling) {
     static const char *const cases[][2] = {
         {"_ZN2os13javaTimeNanosEv", "os::javaTimeNanos"},
@@ -131,4 +157,5 @@ TEST(demangling) {
 RUN_TESTS(CASE(names_outlast_the_library_and_its_file),
           CASE(a_stripped_function_does_not_get_its_neighbours_name),
           CASE(separate_debug_files_are_found_and_checked), CASE(the_best_known_alias_wins),
-          CASE(damaged_files_are_survived), CASE(kernel_names), CASE(demangling))
+          CASE(damaged_files_are_survived), CASE(kernel_names),
+          CASE(kernel_names_of_any_length_at_any_address), CASE(demangling))
