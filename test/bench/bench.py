@@ -44,9 +44,10 @@ class Bench:
 
     def measure(self, program, interval, rounds, ending="collapsed"):
         options = f"event=cpu,interval={interval}"
-        return self.race(
-            self.agents(options, options, ending, f"libfloor.so={interval}"), program, rounds, ending
-        )
+        agents = self.agents(options, options, ending, f"libfloor.so={interval}")
+        # Both profilers have the JIT keep these records.
+        agents[FLOOR] += ["-XX:+UnlockDiagnosticVMOptions", "-XX:+DebugNonSafepoints"]
+        return self.race(agents, program, rounds, ending)
 
     def race(self, agents, program, rounds, ending="collapsed", statuses=(0,)):
         """Maps each contender to its runs. The order turns from round to round."""
