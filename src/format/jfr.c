@@ -6,6 +6,7 @@
 #include <endian.h>
 #include <string.h>
 
+#include "base/marks.h"
 #include "format/jfr_types.h"
 #include "format/occurrences.h"
 #include "format/protobuf.h"
@@ -71,7 +72,7 @@ static void writer_deinit(struct writer *writer) {
     for (size_t i = 0; i < ARRAY_SIZE(writer->pools); i++)
         text_deinit(&writer->pools[i].bytes);
     for (size_t i = 0; i < MARKED_COUNT; i++)
-        free(writer->marks[i].bits);
+        marks_deinit(&writer->marks[i]);
     free(writer->classes);
 }
 
@@ -257,7 +258,7 @@ static void begin_chunk(struct writer *writer) {
         writer->pools[i].count = 0;
     }
     for (size_t i = 0; i < MARKED_COUNT; i++)
-        memset(writer->marks[i].bits, 0, writer->marks[i].size * sizeof(uint64_t));
+        marks_clear(&writer->marks[i]);
     memset(writer->classes, 0, strings_count(&writer->profile->strings) * sizeof(uint32_t));
     writer->first_time = writer->profile->timeline.span;
     writer->last_time = 0;

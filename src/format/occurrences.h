@@ -31,20 +31,3 @@ static inline struct error *occurrences_too_many(const char *format) {
         "a stack has over %d samples at one time, and %s has a record for each; are its numbers weights?",
         MOST_REPEATS, format);
 }
-
-// A set of ids that is emptied for each part of a file.
-struct marks {
-    uint64_t *bits;
-    size_t size;
-};
-
-static inline bool marks_init(struct marks *marks, size_t count) {
-    marks->size = count / 64 + 1;
-    return (marks->bits = calloc(marks->size, sizeof(uint64_t)));
-}
-
-// Returns whether it was not in the set yet.
-static inline bool marks_add(struct marks *marks, uint32_t id) {
-    uint64_t *word = &marks->bits[id / 64], before = *word;
-    return (*word |= UINT64_C(1) << id % 64) != before;
-}

@@ -3,6 +3,7 @@
 // anew.
 #include <string.h>
 
+#include "base/marks.h"
 #include "format/occurrences.h"
 #include "format/protobuf.h"
 #include "format/writers.h"
@@ -89,7 +90,7 @@ static void writer_deinit(struct writer *writer) {
     for (size_t i = 0; i < ARRAY_SIZE(texts); i++)
         text_deinit(texts[i]);
     for (size_t i = 0; i < MARKED_COUNT; i++)
-        free(writer->marks[i].bits);
+        marks_deinit(&writer->marks[i]);
     vec_deinit(&writer->path);
 }
 
@@ -183,7 +184,7 @@ static void begin_sequence(struct writer *writer) {
         [MAPPING_JAVA] = "[Java]", [MAPPING_NATIVE] = "[native]", [MAPPING_KERNEL] = "[kernel]"};
     const struct profile *profile = writer->profile;
     for (size_t i = 0; i < MARKED_COUNT; i++)
-        memset(writer->marks[i].bits, 0, writer->marks[i].size * sizeof(uint64_t));
+        marks_clear(&writer->marks[i]);
     for (enum mapping id = MAPPING_JAVA; id <= MAPPING_KERNEL; id++) {
         intern_text(writer, INTERNED_PATH, id, paths[id]);
         protobuf_add_number(&writer->part, ANY_ID, id);

@@ -44,10 +44,10 @@ static struct error *add_rows(struct table *table, struct stacks *stacks) {
         if (!stacks_load_row(stacks, profile->rows.items[row]))
             return &error_no_memory;
         add_row(table, profile, row, table->lines, true);
-        for (size_t place = 0; place < stacks->path.count; place++) {
+        for (size_t place = 0, own = stacks_own_place(stacks); place < stacks->path.count; place++) {
             uint32_t name = stacks->path.items[place];
             if (name < table->name_count && table->line_of[name])
-                add_row(table, profile, row, &table->lines[table->line_of[name]], place == 0);
+                add_row(table, profile, row, &table->lines[table->line_of[name]], place == own);
         }
     }
     return NULL;

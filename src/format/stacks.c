@@ -146,19 +146,25 @@ void stacks_deinit(struct stacks *stacks) {
     vec_deinit(&stacks->path);
 }
 
+static bool is_remark(const struct stacks *stacks, uint32_t name) {
+    const char *text = strings_text(&stacks->names, name);
+    return strcmp(text, "[" UNSPLIT_NAME "]") == 0 || strcmp(text, "[" RUNNING_NAME "]") == 0;
+}
+
+size_t stacks_own_place(const struct stacks *stacks) {
+    size_t own = 0;
+    while (own + 1 < stacks->frame_count && is_remark(stacks, stacks->path.items[own]))
+        own++;
+    return own;
+}
+
 struct frame_sum *stacks_sum_frames(struct stacks *stacks, size_t metric) {
-    static const char unsplit_marker[] = "[" UNSPLIT_NAME "]", running_marker[] = "[" RUNNING_NAME "]";
-    uint32_t unsplit = strings_find(&stacks->names, unsplit_marker, strlen(unsplit_marker)),
-             running = strings_find(&stacks->names, running_marker, strlen(running_marker));
     struct frame_sum *sums = calloc(strings_count(&stacks->names), sizeof(*sums));
     for (size_t i = 0; sums && i < stacks_count(stacks); i++) {
         struct amount amount = stacks_amount(stacks, i, metric);
         stacks_load(stacks, i);
         const uint32_t *path = stacks->path.items;
-        size_t own = 0;
-        while (own + 1 < stacks->frame_count && (path[own] == unsplit || path[own] == running))
-            own++;
-        amount_add(&sums[path[own]].self, amount);
+        amount_add(&sums[path[stacks_own_place(stacks)]].self, amount);
         for (size_t place = 0; place < stacks->path.count; place++) {
             struct frame_sum *sum = &sums[path[place]];
             sum->name = path[place];

@@ -41,6 +41,8 @@ double stacks_scale(const struct stacks *stacks);
 void stacks_load(struct stacks *stacks, size_t stack);
 // The same for any row of the profile, which may add names. Allocates nothing the second time.
 bool stacks_load_row(struct stacks *stacks, struct row row);
+// Where in `path` the frame is whose self time that is. Time that is not split further is its method's own.
+size_t stacks_own_place(const struct stacks *stacks);
 
 struct frame_sum {
     struct amount self, total;
@@ -48,5 +50,5 @@ struct frame_sum {
     size_t last_stack; // plus one; a recursive frame counts once in each
 };
 
-// One for each name, to be freed; or NULL. Time that is not split further is its method's own.
+// One for each name, to be freed; or NULL.
 struct frame_sum *stacks_sum_frames(struct stacks *stacks, size_t metric);

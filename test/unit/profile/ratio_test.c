@@ -1,3 +1,4 @@
+#include "format/writers.h"
 #include "profile/ratio.h"
 #include "unit.h"
 
@@ -60,5 +61,19 @@ TEST(a_thread_without_the_counters_is_left_out) {
     assert_ratios("|IPC=3.00");
 }
 
-RUN_TESTS(CASE(each_ratio_whose_inputs_are_there), CASE(only_between_events_of_the_same_modes),
+TEST(a_method_that_is_not_split_has_its_self_ratio_in_the_report) {
+    set_up((const char *[]){"cycles", "instructions"}, 2);
+    uint32_t function = profile_function(&profile, name_of("Hot"), name_of("loop"), name_of(""));
+    uint32_t path[3] = {profile_frame(&profile, (struct frame){function, .kind = FRAME_C2}),
+                        profile_marker(&profile, UNSPLIT_NAME)};
+    profile_add(&profile, (struct sighting){0, 0, path, 2}, 0, (struct amount[]){{1, 100}, {1, 250}}, 2);
+    AUTO_FREE char *report = NULL;
+    FILE *out = open_memstream(&report, &(size_t){0});
+    assert_ok(text_report_write(&profile, 0, &(struct style){0}, out));
+    fclose(out);
+    assert_contains(report, "2.50     2.50   Hot.loop\n");
+}
+
+RUN_TESTS(CASE(a_method_that_is_not_split_has_its_self_ratio_in_the_report),
+          CASE(each_ratio_whose_inputs_are_there), CASE(only_between_events_of_the_same_modes),
           CASE(a_thread_without_the_counters_is_left_out))
