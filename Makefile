@@ -9,10 +9,10 @@ unexport JAVA_HOME
 endif
 
 CFLAGS ?= -O2 -g
-WARNINGS := -Wall -Wextra -Werror -Wshadow -Wformat=2 -Wmissing-prototypes -Wstrict-prototypes -Wvla \
-	-Wno-missing-field-initializers
+WARNINGS := -Wall -Wextra -Werror -Wshadow -Wformat=2 -Wmissing-prototypes -Wvla -Wno-missing-field-initializers
+LANGUAGE = -std=gnu23 --embed-dir=$(BUILD)
 INCLUDES = -D_GNU_SOURCE -Isrc -Iinclude -isystem $(JAVA_HOME)/include -isystem $(JAVA_HOME)/include/linux
-COMPILE = $(CC) -std=gnu11 $(INCLUDES) $(WARNINGS) -fPIC -fvisibility=hidden -fno-plt -Wa,-I$(BUILD) -MMD -MP
+COMPILE = $(CC) $(LANGUAGE) $(INCLUDES) $(WARNINGS) -fPIC -fvisibility=hidden -fno-plt -MMD -MP
 LIBRARIES := -l:libiberty.a -l:libz.a -ldl -lpthread
 
 TOOL_SOURCES := $(wildcard src/attach/*.c src/import/*.c src/cli/*.c)

@@ -32,7 +32,7 @@ test-unit: $(UNIT_TESTS)
 
 # --- Programs and libraries that the JVM tests use
 
-HELPER = @mkdir -p $(@D) && $(CC) $(INCLUDES) -O2 -g -fPIC -fomit-frame-pointer -Wall -Werror $< -o $@
+HELPER = @mkdir -p $(@D) && $(CC) $(LANGUAGE) $(INCLUDES) -O2 -g -fPIC -fomit-frame-pointer -Wall -Werror $< -o $@
 JVM_HELPERS := $(addprefix $(T)/,libsignals.so librivals.so libmixed.so libcounted.so libwaits.so libevents_floor.so libplugin_a.so libplugin_b.so \
 	c_api restrict pin_counters librecord.so faults/libhwagent.so replay)
 
@@ -72,10 +72,10 @@ $(T)/fuzz/%: $(addprefix $(BUILD)/replay/,test/fuzz/%_fuzz.o test/fuzz/main.o al
 	@$(CC) $(ASAN) $(LDFLAGS) $^ -lcmocka $(LIBRARIES) -o $@
 
 $(eval $(call variant,libfuzzer,$(ASAN) -fsanitize=fuzzer-no-link -DMEMORY_HOOK))
-$(BUILD)/libfuzzer/%.o: private CC = clang
+$(BUILD)/libfuzzer/%.o: private CC = clang-22
 $(BUILD)/fuzz/%: $(addprefix $(BUILD)/libfuzzer/,test/fuzz/%_fuzz.o all.a)
 	@mkdir -p $(@D)
-	@clang $(ASAN) -fsanitize=fuzzer $^ -lcmocka $(LIBRARIES) -o $@
+	@clang-22 $(ASAN) -fsanitize=fuzzer $^ -lcmocka $(LIBRARIES) -o $@
 
 run-fuzz: $(FUZZ_TARGETS:%=$(BUILD)/fuzz/%) $(T)/libplugin_a.so
 	$(PYTHON) -m fuzz.fuzz $(ONLY)
@@ -105,8 +105,8 @@ run-accuracy: $(PRODUCT)
 
 # The agent with nothing where it carries libpfm4.
 $(T)/no-libpfm/libhwagent.so: $(filter-out %/vendor.o,$(call objects,release)) src/event/vendor.c
-	@mkdir -p $(@D) && touch $(@D)/libpfm-module.so.gz
-	@$(subst -I$(BUILD),-I$(@D),$(COMPILE)) $(CFLAGS) -c src/event/vendor.c -o $(@D)/vendor.o
+	@mkdir -p $(@D) && echo > $(@D)/libpfm-module.so.gz
+	@$(subst -dir=$(BUILD),-dir=$(@D),$(COMPILE)) $(CFLAGS) -c src/event/vendor.c -o $(@D)/vendor.o
 	@$(LINK_AGENT) $(@D)/vendor.o -l:libz.a
 
 run-bench: $(PRODUCT) $(addprefix $(T)/,libfloor.so libevents_floor.so libsignals.so libplugin_a.so api_costs) $(T)/no-libpfm/libhwagent.so
@@ -129,7 +129,8 @@ $(GUEST)/libraries/stamp:
 
 # The sanitizers would take minutes to start there.
 guest-programs: $(GUEST)/libraries/stamp
-	@$(MAKE) --no-print-directory BUILD=$(GUEST)/build CC=aarch64-linux-gnu-gcc ASAN='-O1 -g -Itest/unit' \
+	@compiler=$$(tools/get-cross-compiler) && \
+		$(MAKE) --no-print-directory BUILD=$(GUEST)/build CC="$$compiler" ASAN='-O1 -g -Itest/unit' \
 		LDFLAGS=-L$(GUEST_LIBRARIES) LIBPFM=$(GUEST_LIBRARIES)/libpfm.a \
 		FUZZ_REPLAYS= UNIT_TESTS='$(GUEST_UNIT_TESTS:%=$(GUEST)/build/test/unit/%_test)' test-programs
 

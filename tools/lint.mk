@@ -8,20 +8,20 @@ VENV := $(BUILD)/venv/bin
 NODE := $(BUILD)/node/node_modules/.bin
 
 $(VENV)/ruff: tools/lint.mk
-	python3 -m venv $(BUILD)/venv && $(VENV)/pip install -q ruff==0.14.0 mypy==1.18.2 && touch $@
-$(NODE)/eslint: tools/lint.mk
-	npm install --silent --no-package-lock --no-audit --no-fund --prefix $(BUILD)/node \
-		eslint@9.37.0 @eslint/js@9.37.0 prettier@3.6.2 typescript@5.9.3 && touch $@
+	python3 -m venv $(BUILD)/venv && $(VENV)/pip install -q ruff==0.17.8 mypy==2.5.0 && touch $@
+$(NODE)/eslint: tools/package.json
+	install -D -m 644 $< $(BUILD)/node/package.json
+	npm install --silent --engine-strict --no-package-lock --no-audit --no-fund --prefix $(BUILD)/node && touch $@
 
 PRETTIER = $(NODE)/prettier --log-level warn --print-width 110 src/viewer/*.js src/viewer/*.css tools/*.js
 
 format: $(VENV)/ruff $(NODE)/eslint
-	@clang-format -i $(FORMATTED)
+	@clang-format-22 -i $(FORMATTED)
 	$(VENV)/ruff format -q --config tools/ruff.toml test tools
 	$(PRETTIER) --write
 
 lint-format: $(VENV)/ruff $(NODE)/eslint
-	@clang-format --dry-run -Werror $(FORMATTED)
+	@clang-format-22 --dry-run -Werror $(FORMATTED)
 	$(VENV)/ruff format --check --config tools/ruff.toml test tools
 	$(PRETTIER) --check
 
@@ -39,9 +39,9 @@ lint-java: $(BUILD)/jar.stamp $(BUILD)/hwagent-javadoc.jar
 
 # Each CPU's folder is checked as that CPU's code.
 target_of = $(foreach cpu,x86_64 aarch64,$(if $(findstring /$(cpu)/,$(1)),--target=$(cpu)-linux-gnu))
-$(BUILD)/lint/%.tidy: % .clang-tidy $(wildcard include/*.h src/*/*.h src/*/*/*.h test/*/*.h)
+$(BUILD)/lint/%.tidy: % .clang-tidy $(wildcard include/*.h src/*/*.h src/*/*/*.h test/*/*.h) | $(BUILD)/viewer.html $(BUILD)/libpfm-module.so.gz
 	@mkdir -p $(@D)
-	@clang-tidy --quiet $< -- $(call target_of,$<) -std=gnu11 $(INCLUDES) -Itest/unit -DNAME=plugin 2> $@.log || { cat $@.log; false; }
+	@clang-tidy-22 --quiet $< -- $(call target_of,$<) $(LANGUAGE) $(INCLUDES) -Itest/unit -DNAME=plugin 2> $@.log || { cat $@.log; false; }
 	@touch $@
 
 $(eval $(call variant,graph,-O2 -fcallgraph-info=su -U_FORTIFY_SOURCE))

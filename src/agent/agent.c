@@ -61,25 +61,26 @@ static void JNICALL on_vm_init(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread) {
 static void JNICALL on_generated_code(jvmtiEnv *jvmti, const char *name, const void *address, jint length) {
     (void)jvmti;
     if (!atomic_load(&agent.vm.knows_threads))
-        hotspot_learn_threads(&agent.vm, NULL);
+        hotspot_learn_threads(&agent.vm, nullptr);
     hotspot_add_stub(&agent.vm, name, (uintptr_t)address, (size_t)length);
 }
 
 static struct error *read_layout_now(JavaVM *java) {
     Dl_info library;
-    void *libjvm =
-        dladdr((void *)(*java)->GetEnv, &library) ? dlopen(library.dli_fname, RTLD_LAZY | RTLD_NOLOAD) : NULL;
+    void *libjvm = dladdr((void *)(*java)->GetEnv, &library)
+                       ? dlopen(library.dli_fname, RTLD_LAZY | RTLD_NOLOAD)
+                       : nullptr;
     struct vm_tables tables;
     TRY(vm_tables_init(&tables, libjvm));
     TRY(hotspot_init(&agent.vm, &tables));
     agent.java.machine = java;
     agent.java.libjvm = libjvm;
-    return NULL;
+    return nullptr;
 }
 
 static struct error *read_layout(JavaVM *java) {
     pthread_mutex_lock(&agent.mutex);
-    struct error *error = agent.java.libjvm ? NULL : read_layout_now(java);
+    struct error *error = agent.java.libjvm ? nullptr : read_layout_now(java);
     pthread_mutex_unlock(&agent.mutex);
     return error;
 }
@@ -92,12 +93,12 @@ static struct error *get_jvmti(JavaVM *java, jvmtiEnv **jvmti) {
            clock_now(CLOCK_MONOTONIC) < deadline)
         clock_sleep(5 * NS_PER_MS);
     return code == JNI_OK
-               ? NULL
+               ? nullptr
                : error_create(code == JNI_EDETACHED ? "the JVM has not finished starting"
                                                     : "this JVM is not supported: it has no JVMTI");
 }
 
-// jni is NULL until the VM is running.
+// jni is null until the VM is running.
 static struct error *listen_to_vm(jvmtiEnv *jvmti, JNIEnv *jni) {
     static const jvmtiEvent events[] = {JVMTI_EVENT_VM_INIT, JVMTI_EVENT_VM_DEATH,
                                         JVMTI_EVENT_DYNAMIC_CODE_GENERATED};
@@ -106,15 +107,15 @@ static struct error *listen_to_vm(jvmtiEnv *jvmti, JNIEnv *jni) {
                                      .ThreadStart = on_thread_start,
                                      .DynamicCodeGenerated = on_generated_code};
     if (jni)
-        on_vm_init(jvmti, jni, NULL);
+        on_vm_init(jvmti, jni, nullptr);
     jvmtiError code = (*jvmti)->SetEventCallbacks(jvmti, &callbacks, sizeof(callbacks));
     for (size_t i = 0; i < ARRAY_SIZE(events) && !code; i++)
-        code = (*jvmti)->SetEventNotificationMode(jvmti, JVMTI_ENABLE, events[i], NULL);
+        code = (*jvmti)->SetEventNotificationMode(jvmti, JVMTI_ENABLE, events[i], nullptr);
     if (agent.vm.heap.is_zgc && !code)
-        code = (*jvmti)->SetEventNotificationMode(jvmti, JVMTI_ENABLE, JVMTI_EVENT_THREAD_START, NULL);
+        code = (*jvmti)->SetEventNotificationMode(jvmti, JVMTI_ENABLE, JVMTI_EVENT_THREAD_START, nullptr);
     if (jni && !code)
         code = (*jvmti)->GenerateEvents(jvmti, JVMTI_EVENT_DYNAMIC_CODE_GENERATED);
-    return code ? error_create("the JVM refuses to send its events: JVMTI error %d", code) : NULL;
+    return code ? error_create("the JVM refuses to send its events: JVMTI error %d", code) : nullptr;
 }
 
 static struct error *install_now(JNIEnv *jni) {
@@ -123,7 +124,7 @@ static struct error *install_now(JNIEnv *jni) {
     TRY(sampler_install(&agent.vm));
     agent.pid = getpid();
     agent.java.loader = jni ? 0 : process_own_tid();
-    vm_record_all_positions(&agent.vm, jni == NULL);
+    vm_record_all_positions(&agent.vm, jni == nullptr);
     return listen_to_vm(jvmti, jni);
 }
 
@@ -132,7 +133,7 @@ static struct error *prepare_for(const struct request *request, JNIEnv *jni) {
     bool prepares = request->options.action == ACTION_START || request->options.action == ACTION_IDLE ||
                     request->at_launch;
     pthread_mutex_lock(&agent.mutex);
-    struct error *error = prepares && !agent.pid ? install_now(jni) : NULL;
+    struct error *error = prepares && !agent.pid ? install_now(jni) : nullptr;
     pthread_mutex_unlock(&agent.mutex);
     return error;
 }
@@ -156,12 +157,12 @@ static bool load(JavaVM *java, JNIEnv *jni, const char *text) {
     CLEANUP(request_deinit) struct request request;
     AUTO_TEXT struct text list = {0};
     request_init(&request);
-    request.at_launch = jni == NULL;
+    request.at_launch = jni == nullptr;
     bool is_the_tools = tool_has_loaded(text);
     // A tool that has given up has said why. A JVM that outlives `hwagent run` starts all the same.
     if (is_the_tools && !tool_take_command(text, &request, &list))
         return request.at_launch;
-    log_divert(is_the_tools ? &request.channel.sink : NULL);
+    log_divert(is_the_tools ? &request.channel.sink : nullptr);
     struct error *error = is_the_tools ? options_parse_list(&request.options, &list, false)
                                        : options_parse(&request.options, text);
     return error ? request_answer(&request, error, OUTCOME_FAILED) : carry_out(java, jni, &request);
@@ -169,10 +170,10 @@ static bool load(JavaVM *java, JNIEnv *jni, const char *text) {
 
 static struct error *find_machine(JavaVM **machine) {
     void *libjvm = dlopen("libjvm.so", RTLD_LAZY | RTLD_NOLOAD);
-    jint (*list)(JavaVM **, jsize, jsize *) = libjvm ? dlsym(libjvm, "JNI_GetCreatedJavaVMs") : NULL;
+    jint (*list)(JavaVM **, jsize, jsize *) = libjvm ? dlsym(libjvm, "JNI_GetCreatedJavaVMs") : nullptr;
     jsize count = 0;
     return list && list(machine, 1, &count) == JNI_OK && count
-               ? NULL
+               ? nullptr
                : error_create("this process has no JVM to profile");
 }
 
@@ -199,14 +200,14 @@ struct error *agent_command(struct request *request, struct text *answer) {
     struct reply reply = {{take_reply}, answer};
     log_divert(&reply.sink);
     bool is_done = carry_out(java.machine, visit.jni, request);
-    log_divert(NULL);
+    log_divert(nullptr);
     struct error *error =
-        reply.errors.bytes.count || !is_done ? error_create("%s", text_string(&reply.errors)) : NULL;
+        reply.errors.bytes.count || !is_done ? error_create("%s", text_string(&reply.errors)) : nullptr;
     text_deinit(&reply.errors);
     if (!is_done)
         return error;
     log_error(error);
-    return NULL;
+    return nullptr;
 }
 
 struct error *agent_thread_id(JNIEnv *jni, jobject thread, pid_t *tid) {
@@ -215,21 +216,21 @@ struct error *agent_thread_id(JNIEnv *jni, jobject thread, pid_t *tid) {
         return error_create("the JVM does not answer");
     TRY(read_layout(machine));
     jclass class = (*jni)->FindClass(jni, "java/lang/Thread");
-    jfieldID field = class ? (*jni)->GetFieldID(jni, class, "eetop", "J") : NULL;
+    jfieldID field = class ? (*jni)->GetFieldID(jni, class, "eetop", "J") : nullptr;
     if (java_failed(jni))
         return error_create("this JVM's layout is not understood: it has no field Thread.eetop");
     uintptr_t java_thread = (uintptr_t)(*jni)->GetLongField(jni, thread, field);
     *tid = java_thread ? vm_thread_id(&agent.vm, java_thread) : 0;
-    return NULL;
+    return nullptr;
 }
 
 typedef jint JNICALL entry_point(JavaVM *vm, char *options, void *reserved);
 
 void *agent_function_of_first_copy(const char *name, bool is_quiet) {
     void *first = dlopen(HWAGENT_LIBRARY, RTLD_LAZY | RTLD_NOLOAD);
-    const char *version = first ? dlsym(first, "hwagent_version") : NULL;
+    const char *version = first ? dlsym(first, "hwagent_version") : nullptr;
     if (!version || version == hwagent_version)
-        return NULL;
+        return nullptr;
     if (strcmp(version, hwagent_version) != 0 && !is_quiet)
         log_info("version %s is already in this JVM, so it takes the command in place of %s", version,
                  hwagent_version);
@@ -238,7 +239,7 @@ void *agent_function_of_first_copy(const char *name, bool is_quiet) {
 
 JNIEXPORT jint JNICALL Agent_OnLoad(JavaVM *vm, char *options, void *reserved) {
     entry_point *first = agent_function_of_first_copy(__func__, tool_has_loaded(options));
-    return first ? first(vm, options, reserved) : load(vm, NULL, options) ? JNI_OK : JNI_ERR;
+    return first ? first(vm, options, reserved) : load(vm, nullptr, options) ? JNI_OK : JNI_ERR;
 }
 
 JNIEXPORT jint JNICALL Agent_OnAttach(JavaVM *vm, char *options, void *reserved) {

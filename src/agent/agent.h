@@ -5,10 +5,10 @@
 
 // Carries out a command on the calling thread, which need not be the JVM's. The options are parsed already,
 // and the answer is appended to.
-MUST_USE struct error *agent_command(struct request *request, struct text *answer);
+[[nodiscard]] struct error *agent_command(struct request *request, struct text *answer);
 
 // The kernel's id of a platform thread, or 0 if it is not alive. Hold its monitor, so that it cannot end.
-MUST_USE struct error *agent_thread_id(JNIEnv *jni, jobject thread, pid_t *tid);
+[[nodiscard]] struct error *agent_thread_id(JNIEnv *jni, jobject thread, pid_t *tid);
 
 // Only the first copy of this library in a process is the agent. Returns its function of that name, unless it
 // is this one.

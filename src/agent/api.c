@@ -24,7 +24,7 @@ static struct error *start(const char *options) {
     return agent_command(&request, &answer);
 }
 
-// A file's name needs no quotes in a list. `answer` may be NULL.
+// A file's name needs no quotes in a list. `answer` may be null.
 static struct error *act(const char *action, const char *file, char **answer) {
     CLEANUP(request_deinit) struct request request;
     AUTO_TEXT struct text list = {0};
@@ -33,7 +33,7 @@ static struct error *act(const char *action, const char *file, char **answer) {
     text_format(&list, file ? "%s%cfile=%s%c" : "%s%c", action, 0, file, 0);
     TRY(options_parse_list(&request.options, &list, false));
     TRY(agent_command(&request, &said));
-    return answer && !(*answer = strdup(text_string(&said))) ? &error_no_memory : NULL;
+    return answer && !(*answer = strdup(text_string(&said))) ? &error_no_memory : nullptr;
 }
 
 hwagent_error *hwagent_start(const char *options) {
@@ -41,23 +41,23 @@ hwagent_error *hwagent_start(const char *options) {
 }
 
 hwagent_error *hwagent_pause(void) {
-    return api_error(act("pause", NULL, NULL));
+    return api_error(act("pause", nullptr, nullptr));
 }
 
 hwagent_error *hwagent_resume(void) {
-    return api_error(act("resume", NULL, NULL));
+    return api_error(act("resume", nullptr, nullptr));
 }
 
 hwagent_error *hwagent_dump(const char *file) {
-    return api_error(act("dump", file, NULL));
+    return api_error(act("dump", file, nullptr));
 }
 
 hwagent_error *hwagent_stop(const char *file) {
-    return api_error(act("stop", file, NULL));
+    return api_error(act("stop", file, nullptr));
 }
 
 hwagent_error *hwagent_status(char **status) {
-    return api_error(act("status", NULL, status));
+    return api_error(act("status", nullptr, status));
 }
 
 static void put_label(_Atomic uint64_t *slot, uint32_t label) {

@@ -28,9 +28,9 @@ static void begin_family(void *context, const char *title, const struct error *a
 
 static void list_event(void *context, const char *description, const struct event *event) {
     struct listing *listing = context;
-    __typeof__(*listing->tracepoints) own = {0}, *trial = event->kind == EVENT_TRACEPOINT
-                                                              ? &listing->tracepoints[event->needs_kernel]
-                                                              : &own;
+    typeof(*listing->tracepoints) own = {0}, *trial = event->kind == EVENT_TRACEPOINT
+                                                          ? &listing->tracepoints[event->needs_kernel]
+                                                          : &own;
     if (!trial->is_tried)
         trial->works = !error_dismiss(counted_try(event));
     trial->is_tried = true;
@@ -54,7 +54,7 @@ static struct error *create(const char *const *events, size_t count, hwagent_cou
 static hwagent_error *keep_unless(struct error *error, hwagent_counters **counters) {
     if (error) {
         hwagent_counters_close(*counters);
-        *counters = NULL;
+        *counters = nullptr;
     }
     return api_error(error);
 }
@@ -69,7 +69,7 @@ hwagent_error *hwagent_counters_for_threads(const pid_t *tids, size_t thread_cou
                                             size_t count, hwagent_counters **out) {
     struct error *error = create(events, count, out);
     for (size_t i = 0; i < thread_count && !error; i++)
-        error = tids[i] > 0 ? NULL : error_create("there is no thread %d", tids[i]);
+        error = tids[i] > 0 ? nullptr : error_create("there is no thread %d", tids[i]);
     return keep_unless(error ? error : counters_open_threads(&(*out)->all, tids, thread_count, COUNT_THREAD),
                        out);
 }
@@ -108,7 +108,7 @@ hwagent_error *hwagent_counters_read(hwagent_counters *counters, hwagent_count *
 
 hwagent_error *hwagent_alarm_create(const char *event, hwagent_alarm_callback *callback, void *context,
                                     hwagent_alarm **out) {
-    *out = NULL;
+    *out = nullptr;
     return api_error(alarm_create(event, callback, context, out));
 }
 

@@ -10,14 +10,14 @@ struct finder {
 // HotSpot's id of an instance field is its offset, above two flag bits. Asking initialises the class.
 static intptr_t offset_by_id(JNIEnv *jni, const char *class_name, const char *name, const char *type) {
     jclass class = (*jni)->FindClass(jni, class_name);
-    jfieldID id = class ? (*jni)->GetFieldID(jni, class, name, type) : NULL;
+    jfieldID id = class ? (*jni)->GetFieldID(jni, class, name, type) : nullptr;
     return java_failed(jni) ? 0 : (intptr_t)id >> 2;
 }
 
 static intptr_t offset_by_unsafe(const struct finder *finder, const char *class_name, const char *name) {
     JNIEnv *jni = finder->jni;
     jclass class = java_boot_class(finder->java, jni, class_name);
-    jstring text = class ? (*jni)->NewStringUTF(jni, name) : NULL;
+    jstring text = class ? (*jni)->NewStringUTF(jni, name) : nullptr;
     jlong offset = text ? (*jni)->CallLongMethod(jni, finder->unsafe, finder->field_offset, class, text) : 0;
     return java_failed(jni) ? 0 : (intptr_t)offset;
 }
@@ -31,10 +31,10 @@ static struct error *learn_continuations(struct hotspot *vm, const struct java *
     struct finder finder = {jni, java};
     jclass unsafe = (*jni)->FindClass(jni, "jdk/internal/misc/Unsafe");
     jfieldID instance =
-        unsafe ? (*jni)->GetStaticFieldID(jni, unsafe, "theUnsafe", "Ljdk/internal/misc/Unsafe;") : NULL;
+        unsafe ? (*jni)->GetStaticFieldID(jni, unsafe, "theUnsafe", "Ljdk/internal/misc/Unsafe;") : nullptr;
     finder.field_offset = instance ? (*jni)->GetMethodID(jni, unsafe, "objectFieldOffset",
                                                          "(Ljava/lang/Class;Ljava/lang/String;)J")
-                                   : NULL;
+                                   : nullptr;
     if (java_failed(jni))
         return missing("Unsafe.theUnsafe");
     finder.unsafe = (*jni)->GetStaticObjectField(jni, unsafe, instance);
@@ -47,7 +47,7 @@ static struct error *learn_continuations(struct hotspot *vm, const struct java *
         !(vm->field.chunk_bottom || vm->field.chunk_argsize))
         return missing("StackChunk.parent, size, sp or bottom");
     vm->field.continuation_tail = offset_by_unsafe(&finder, "jdk/internal/vm/Continuation", "tail");
-    return vm->field.continuation_tail ? NULL : missing("Continuation.tail");
+    return vm->field.continuation_tail ? nullptr : missing("Continuation.tail");
 }
 
 static struct error *learn(struct hotspot *vm, const struct java *java, JNIEnv *jni) {
@@ -67,7 +67,7 @@ static struct error *learn(struct hotspot *vm, const struct java *java, JNIEnv *
     // too.
     vm->field.lock_owner =
         (intptr_t)align_up((size_t)vm->field.array_length, vm->heap.compressed_oops ? 1 : ARCH_WORD);
-    struct error *error = hotspot_has_continuations(vm) ? learn_continuations(vm, java, jni) : NULL;
+    struct error *error = hotspot_has_continuations(vm) ? learn_continuations(vm, java, jni) : nullptr;
     atomic_store(&vm->knows_fields, true);
     return error;
 }
@@ -81,6 +81,6 @@ struct error *java_fields_learn(struct hotspot *vm, const struct java *java, JNI
         return &error_no_memory;
     }
     struct error *error = learn(vm, java, jni);
-    (*jni)->PopLocalFrame(jni, NULL);
+    (*jni)->PopLocalFrame(jni, nullptr);
     return error;
 }

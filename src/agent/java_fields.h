@@ -4,4 +4,4 @@
 #include "java/java.h"
 
 // libjvm is a handle for dlsym(). Initialises no class that the VM has not.
-MUST_USE struct error *java_fields_learn(struct hotspot *vm, const struct java *java, JNIEnv *jni);
+[[nodiscard]] struct error *java_fields_learn(struct hotspot *vm, const struct java *java, JNIEnv *jni);

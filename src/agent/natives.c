@@ -11,10 +11,10 @@ enum {
     COUNT_WORDS = 5 // in the array of Reading
 };
 
-// NULL for null, and with an exception pending if memory is short.
+// Null for null, and with an exception pending if memory is short.
 static char *text_from(JNIEnv *jni, jbyteArray bytes) {
     jsize length = bytes ? (*jni)->GetArrayLength(jni, bytes) : 0;
-    char *text = bytes ? calloc((size_t)length + 1, 1) : NULL;
+    char *text = bytes ? calloc((size_t)length + 1, 1) : nullptr;
     if (text)
         (*jni)->GetByteArrayRegion(jni, bytes, 0, length, (jbyte *)text);
     else if (bytes)
@@ -35,7 +35,7 @@ static bool fails(JNIEnv *jni, jclass class, hwagent_error *error) {
         return false;
     const char *message = hwagent_error_message(error);
     jmethodID fail = (*jni)->GetStaticMethodID(jni, class, "fail", "([B)V");
-    jbyteArray bytes = fail ? bytes_from(jni, message, strlen(message)) : NULL;
+    jbyteArray bytes = fail ? bytes_from(jni, message, strlen(message)) : nullptr;
     if (bytes)
         (*jni)->CallStaticVoidMethod(jni, class, fail, bytes);
     hwagent_error_free(error);
@@ -59,16 +59,16 @@ static void JNICALL set_paused(JNIEnv *jni, jclass class, jboolean is_paused) {
 }
 
 static jbyteArray JNICALL status(JNIEnv *jni, jclass class) {
-    AUTO_FREE char *line = NULL;
-    return fails(jni, class, hwagent_status(&line)) ? NULL : bytes_from(jni, line, strlen(line));
+    AUTO_FREE char *line = nullptr;
+    return fails(jni, class, hwagent_status(&line)) ? nullptr : bytes_from(jni, line, strlen(line));
 }
 
 // --- Labels
 
 static jobject JNICALL slots(JNIEnv *jni, jclass class) {
     void *memory = (void *)label_slots();
-    return fails(jni, class, api_error(memory ? NULL : &error_no_memory))
-               ? NULL
+    return fails(jni, class, api_error(memory ? nullptr : &error_no_memory))
+               ? nullptr
                : (*jni)->NewDirectByteBuffer(jni, memory, LABEL_SLOTS * sizeof(uint64_t));
 }
 
@@ -82,7 +82,7 @@ static jint JNICALL claim_slot(JNIEnv *jni, jclass class, jlong virtual_id) {
 static jint JNICALL intern_label(JNIEnv *jni, jclass class, jint outer, jbyteArray key_bytes,
                                  jbyteArray value_bytes) {
     AUTO_FREE char *key = text_from(jni, key_bytes);
-    AUTO_FREE char *value = key ? text_from(jni, value_bytes) : NULL;
+    AUTO_FREE char *value = key ? text_from(jni, value_bytes) : nullptr;
     uint32_t id = 0;
     bool is_own = false;
     if (value)
@@ -103,8 +103,8 @@ static void add_event(const char *name, const char *description, void *context) 
 static jbyteArray JNICALL events(JNIEnv *jni, jclass class) {
     AUTO_TEXT struct text lines = {0};
     hwagent_events_each(add_event, &lines);
-    return fails(jni, class, api_error(lines.failed ? &error_no_memory : NULL))
-               ? NULL
+    return fails(jni, class, api_error(lines.failed ? &error_no_memory : nullptr))
+               ? nullptr
                : bytes_from(jni, text_string(&lines), lines.bytes.count);
 }
 
@@ -125,8 +125,8 @@ static jlong JNICALL open_counters(JNIEnv *jni, jclass class, jbyteArray bytes, 
     for (const char *name = list, *end = list + (*jni)->GetArrayLength(jni, bytes);
          name < end && count < ARRAY_SIZE(names); name += strlen(name) + 1)
         names[count++] = name;
-    hwagent_counters *counters = NULL;
-    jint *ids = tids ? (*jni)->GetIntArrayElements(jni, tids, NULL) : NULL;
+    hwagent_counters *counters = nullptr;
+    jint *ids = tids ? (*jni)->GetIntArrayElements(jni, tids, nullptr) : nullptr;
     if (tids && !ids)
         return 0;
     hwagent_error *error = ids ? hwagent_counters_for_threads(ids, (size_t)(*jni)->GetArrayLength(jni, tids),
@@ -188,7 +188,7 @@ JNIEXPORT void JNICALL Java_hwagent_Native_bind(JNIEnv *jni, jclass class) {
         {"resetCounters", "(J)V", reset_counters},
         {"readCounters", "(J[JI)V", read_counters},
     };
-    __typeof__(&Java_hwagent_Native_bind) first = agent_function_of_first_copy(__func__, false);
+    typeof(&Java_hwagent_Native_bind) first = agent_function_of_first_copy(__func__, false);
     if (first)
         first(jni, class);
     else

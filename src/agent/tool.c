@@ -27,7 +27,7 @@ static int find_attach_connection(void) {
     DIR *folder = opendir("/proc/self/fd");
     int found = -1;
     for (const struct dirent *entry; folder && found < 0 && (entry = readdir(folder));) {
-        int fd = (int)strtol(entry->d_name, NULL, 10);
+        int fd = (int)strtol(entry->d_name, nullptr, 10);
         found = entry->d_name[0] != '.' && is_attach_connection(fd) ? fd : -1;
     }
     if (folder)
@@ -40,7 +40,7 @@ static int connect_by_name(const char *name) {
     struct sockaddr_un address = {AF_UNIX};
     snprintf(address.sun_path + 1, sizeof(address.sun_path) - 1, "%s", name);
     int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
-    if (connect(fd, (struct sockaddr *)&address, sizeof(address)) == 0 &&
+    if (fd >= 0 && connect(fd, (struct sockaddr *)&address, sizeof(address)) == 0 &&
         (socket_peer(fd).uid == geteuid() || socket_peer(fd).uid == 0))
         return fd;
     close_pointee(&fd);

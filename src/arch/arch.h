@@ -5,7 +5,6 @@
 // arch_enter_handler(), which a signal handler calls first.
 #pragma once
 
-#include <stdbool.h>
 #include <stdint.h>
 #include <ucontext.h>
 

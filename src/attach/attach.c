@@ -25,7 +25,7 @@ struct error *attach_greet(struct channel *channel, const struct command *comman
     struct iovec options = {command->options.bytes.items, command->options.bytes.count};
     return channel_send(channel, (struct message_head){MESSAGE_COMMAND, command->terms}, &options, 1,
                         &command->fds)
-               ? NULL
+               ? nullptr
                : error_create("the agent has stopped listening");
 }
 
@@ -46,12 +46,12 @@ static struct error *try_library(struct attempt *attempt, const char *library) {
     TRY(listener_connect(attempt->target, &channel.fd));
     TRY(listener_load(channel.fd, library, CHANNEL_OPTION, &attempt->has_loaded, &attempt->refusal));
     if (!attempt->has_loaded)
-        return NULL;
+        return nullptr;
     TRY(attach_greet(&channel, attempt->command));
     socket_close_fds(&(struct socket_fds){attempt->command->fds.count,
                                           {attempt->command->fds.items[0], attempt->command->fds.items[1]}});
     listener_finish(channel.fd);
-    return NULL;
+    return nullptr;
 }
 
 static struct error *load(struct attempt *attempt) {
@@ -60,7 +60,7 @@ static struct error *load(struct attempt *attempt) {
     if (delivery_is_needless(attempt->target, text_string(&library)))
         TRY(try_library(attempt, text_string(&library)));
     if (attempt->has_loaded)
-        return NULL;
+        return nullptr;
     CLEANUP(delivery_deinit) struct delivery delivery;
     TRY(delivery_init(&delivery, attempt->target, text_string(&library)));
     return try_library(attempt, text_string(&delivery.path));
@@ -75,7 +75,7 @@ struct error *attach_command(struct target_process *target, const struct command
         TRY(load(&attempt));
     *has_agent = attempt.has_loaded;
     if (attempt.has_loaded || (!may_load && !is_forbidden))
-        return NULL;
+        return nullptr;
     if (is_forbidden)
         return error_create("JVM %d runs with -XX:-EnableDynamicAgentLoading: restart it under `hwagent "
                             "run`, or with -agentpath",

@@ -11,9 +11,9 @@ struct command {
 };
 
 // Takes the agent's HELLO, and sends the command if the two understand each other.
-MUST_USE struct error *attach_greet(struct channel *channel, const struct command *command);
+[[nodiscard]] struct error *attach_greet(struct channel *channel, const struct command *command);
 
 // Returns when the agent has carried the command out. Without `may_load`, *has_agent may come to be false.
 // This may leave the process with other groups or in another user namespace, so call it in a child.
-MUST_USE struct error *attach_command(struct target_process *target, const struct command *command,
-                                      bool may_load, bool *has_agent);
+[[nodiscard]] struct error *attach_command(struct target_process *target, const struct command *command,
+                                           bool may_load, bool *has_agent);

@@ -16,7 +16,7 @@
 #include "os/process.h"
 
 struct error *delivery_find_library(struct text *path) {
-    AUTO_FREE char *program = realpath("/proc/self/exe", NULL);
+    AUTO_FREE char *program = realpath("/proc/self/exe", nullptr);
     if (!program)
         return error_from_code(errno, "cannot find this program's folder");
     *strrchr(program, '/') = '\0';
@@ -24,10 +24,10 @@ struct error *delivery_find_library(struct text *path) {
     for (size_t i = 0; i < ARRAY_SIZE(folders); i++) {
         AUTO_TEXT struct text candidate = {0};
         text_format(&candidate, "%s%s/" HWAGENT_LIBRARY, program, folders[i]);
-        AUTO_FREE char *found = realpath(text_string(&candidate), NULL);
+        AUTO_FREE char *found = realpath(text_string(&candidate), nullptr);
         if (found) {
             text_add(path, found);
-            return NULL;
+            return nullptr;
         }
     }
     return error_create(HWAGENT_LIBRARY " is neither in %s nor in %s/../lib", program, program);
@@ -86,7 +86,8 @@ static bool try_folder(struct delivery *delivery, const char *path, int library)
 }
 
 static bool try_mounts(struct delivery *delivery, int library) {
-    FILE *table = fdopen(openat(delivery->target->proc, "mounts", O_RDONLY | O_CLOEXEC), "r");
+    int fd = openat(delivery->target->proc, "mounts", O_RDONLY | O_CLOEXEC);
+    FILE *table = fd < 0 ? nullptr : fdopen(fd, "r");
     bool is_done = false;
     for (const struct mntent *mount; table && !is_done && (mount = getmntent(table));)
         is_done = strcmp(mount->mnt_type, "tmpfs") == 0 && try_folder(delivery, mount->mnt_dir, library);
@@ -105,11 +106,11 @@ struct error *delivery_init(struct delivery *delivery, const struct target_proce
     snprintf(delivery->name, sizeof(delivery->name), ".libhwagent-%016" PRIx64 ".so", secret);
     if (try_folder(delivery, "/tmp", library) || try_folder(delivery, "/var/tmp", library) ||
         try_mounts(delivery, library) || try_folder(delivery, ".", library))
-        return NULL;
+        return nullptr;
     // A container that has locked everything else down still has its /dev in memory.
     delivery->is_ours = true;
     if (!target_shares(target, "ns/mnt") && try_folder(delivery, "/dev", library))
-        return NULL;
+        return nullptr;
     return error_create("JVM %d cannot read %s, and has no folder that it can write and that is not noexec; "
                         "mount the library "
                         "into it at that path",

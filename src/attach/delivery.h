@@ -4,7 +4,7 @@
 #include "attach/target.h"
 
 // Beside this program, or in the lib folder next to its own.
-MUST_USE struct error *delivery_find_library(struct text *path);
+[[nodiscard]] struct error *delivery_find_library(struct text *path);
 
 // Whether the target sees that very file under the same path, and may run it.
 bool delivery_is_needless(const struct target_process *target, const char *library);
@@ -19,6 +19,6 @@ struct delivery {
 };
 
 // Call delivery_deinit() whatever happens. That removes the copy.
-MUST_USE struct error *delivery_init(struct delivery *delivery, const struct target_process *target,
-                                     const char *library);
+[[nodiscard]] struct error *delivery_init(struct delivery *delivery, const struct target_process *target,
+                                          const char *library);
 void delivery_deinit(struct delivery *delivery);

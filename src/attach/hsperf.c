@@ -33,23 +33,23 @@ bool hsperf_is_ready(const struct text *file) {
 static const char *string_at(struct cursor bytes, size_t offset) {
     return cursor_skip(&bytes, offset) && memchr((const void *)bytes.position, 0, cursor_left(&bytes))
                ? (const char *)bytes.position
-               : NULL;
+               : nullptr;
 }
 
 const char *hsperf_text(const struct text *file, const char *name) {
     struct prologue prologue;
     struct cursor rest = cursor_over((uintptr_t)file->bytes.items, file->bytes.count);
     if (!read_prologue(file, &prologue) || !cursor_skip(&rest, prologue.first_entry))
-        return NULL;
+        return nullptr;
     for (uint32_t i = 0; i < prologue.entry_count; i++) {
         struct entry entry;
         struct cursor head = rest;
         if (!cursor_read(&head, sizeof(entry), &entry) || entry.length < sizeof(entry))
-            return NULL;
+            return nullptr;
         struct cursor bytes = cursor_take(&rest, entry.length);
         const char *own_name = string_at(bytes, entry.name_offset);
         if (own_name && strcmp(own_name, name) == 0)
-            return entry.type == 'B' ? string_at(bytes, entry.data_offset) : NULL;
+            return entry.type == 'B' ? string_at(bytes, entry.data_offset) : nullptr;
     }
-    return NULL;
+    return nullptr;
 }

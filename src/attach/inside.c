@@ -67,7 +67,7 @@ static bool is_us(const struct target_process *target) {
 
 struct error *inside_prepare(struct target_process *target) {
     if (is_us(target) || geteuid() == 0)
-        return NULL;
+        return nullptr;
     AUTO_CLOSE int users = openat(target->proc, "ns/user", O_RDONLY | O_CLOEXEC);
     prctl(PR_SET_DUMPABLE, 0);
     if (users >= 0 && setns(users, CLONE_NEWUSER) == 0)
@@ -89,10 +89,10 @@ static bool set_effective_capabilities(bool all_permitted) {
 struct error *inside_enter(const struct target_process *target, struct identity *own) {
     *own = (struct identity){geteuid(), getegid(), true};
     // Whoever may not drop groups has no more rights than the target's user.
-    bool has_entered = (setgroups(0, NULL) == 0 || errno == EPERM) &&
+    bool has_entered = (setgroups(0, nullptr) == 0 || errno == EPERM) &&
                        (is_us(target) || (setegid(target->gid) == 0 && seteuid(target->uid) == 0)) &&
                        set_effective_capabilities(false);
-    return has_entered ? NULL
+    return has_entered ? nullptr
                        : error_from_code(errno, "cannot act as uid %u, which process %d belongs to",
                                          target->uid, target->pid);
 }

@@ -22,7 +22,7 @@ struct fd_path fd_path(int fd);
 
 // Gets the right to take the target's ids, if that means joining a user namespace that we own; then the
 // target is read anew. The process stays in that namespace.
-MUST_USE struct error *inside_prepare(struct target_process *target);
+[[nodiscard]] struct error *inside_prepare(struct target_process *target);
 
 struct identity {
     uid_t uid;
@@ -32,6 +32,6 @@ struct identity {
 
 // Takes the target's effective ids until inside_leave(). The real ids stay ours, which keeps the target from
 // signalling or tracing us. Supplementary groups are dropped for good.
-MUST_USE struct error *inside_enter(const struct target_process *target, struct identity *own);
+[[nodiscard]] struct error *inside_enter(const struct target_process *target, struct identity *own);
 void inside_leave(struct identity *own);
 #define AUTO_LEAVE CLEANUP(inside_leave)

@@ -14,7 +14,7 @@
 struct error *lendable_add(struct lendable *lendable, const struct event *event) {
     lendable->has_switches |= event->kind == EVENT_OFF_CPU;
     if (!event_is_perfs(event))
-        return NULL;
+        return nullptr;
     if (event->kind != EVENT_CLOCK && event->kind != EVENT_SOFTWARE && event->kind != EVENT_HARDWARE)
         return error_create(
             "--kernel lends CPU time, software events and hardware counters, and %s is none of those",
@@ -24,7 +24,7 @@ struct error *lendable_add(struct lendable *lendable, const struct event *event)
             !vec_push(&lendable->codes, event->codes[i]))
             return &error_no_memory;
     }
-    return NULL;
+    return nullptr;
 }
 
 static bool has_code(const struct lendable *lendable, const struct perf_event_attr *attr) {
@@ -81,7 +81,7 @@ static int open_thread(const struct lender *lender, pid_t outer, pid_t *inner) {
     char path[32];
     snprintf(path, sizeof(path), "task/%d", outer);
     int folder = openat(lender->target->proc, path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    AUTO_CLOSE int file = openat(folder, "status", O_RDONLY | O_CLOEXEC);
+    AUTO_CLOSE int file = folder < 0 ? -1 : openat(folder, "status", O_RDONLY | O_CLOEXEC);
     AUTO_TEXT struct text status = {0};
     *inner =
         process_read_all(file, SIZE_MAX, &status) ? (pid_t)status_last_number(&status, "NSpid:", outer) : 0;
@@ -94,10 +94,10 @@ static int by_outer(const void *left, const void *right) {
 
 static void list_thread(const char *name, void *context) {
     struct lender *lender = context;
-    struct thread_ids ids = {(pid_t)strtol(name, NULL, 10)};
+    struct thread_ids ids = {(pid_t)strtol(name, nullptr, 10)};
     const struct thread_ids *known =
         lender->known.count ? bsearch(&ids, lender->known.items, lender->known.count, sizeof(ids), by_outer)
-                            : NULL;
+                            : nullptr;
     if (known)
         ids = *known;
     else

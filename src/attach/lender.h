@@ -14,7 +14,7 @@ struct lendable {
 };
 
 // Fails for a perf event that is not CPU time, a software event or a core's counter.
-MUST_USE struct error *lendable_add(struct lendable *lendable, const struct event *event);
+[[nodiscard]] struct error *lendable_add(struct lendable *lendable, const struct event *event);
 
 bool lendable_allows(const struct lendable *lendable, const struct perf_event_attr *attr);
 

@@ -38,7 +38,7 @@ static struct error *place_init(struct place *place, const struct target_process
                    : error_from_code(errno, "JVM %d has no /tmp for its attach socket", target->pid);
     snprintf(place->socket, sizeof(place->socket), ".java_pid%d", target->inner_pid);
     snprintf(place->trigger, sizeof(place->trigger), ".attach_pid%d", target->inner_pid);
-    return NULL;
+    return nullptr;
 }
 
 static struct error *not_its_own(const struct place *place, const char *name) {
@@ -57,23 +57,23 @@ static struct error *try_socket(const struct place *place, int *connection) {
     char name[64];
     snprintf(name, sizeof(name), "/tmp/%s", place->socket);
     if (file < 0)
-        return errno == ENOENT ? NULL
+        return errno == ENOENT ? nullptr
                                : error_from_code(errno, "cannot reach %s of JVM %d", name, target->pid);
     if (fstat(file, &status) != 0 || !S_ISSOCK(status.st_mode) || status.st_uid != target->uid)
         return not_its_own(place, name);
     struct sockaddr_un address = {AF_UNIX};
     strcpy(address.sun_path, fd_path(file).text);
     AUTO_CLOSE int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
-    if (connect(fd, (struct sockaddr *)&address, sizeof(address)) != 0)
+    if (fd < 0 || connect(fd, (struct sockaddr *)&address, sizeof(address)) != 0)
         return errno == ECONNREFUSED
-                   ? NULL
+                   ? nullptr
                    : error_from_code(errno, "cannot connect to %s of JVM %d", name, target->pid);
     if (socket_peer(fd).pid != target->pid)
         return error_create("%s is served by process %d and not by JVM %d", name, socket_peer(fd).pid,
                             target->pid);
     *connection = fd;
     fd = -1;
-    return NULL;
+    return nullptr;
 }
 
 // Where the JVM cannot make its socket, it would say so on its own output.
@@ -97,7 +97,7 @@ static struct error *check_triggers(const struct place *place) {
     TRY(inside_enter(place->target, &own));
     // Unlike faccessat(), this goes by the effective ids on every kernel.
     AUTO_CLOSE int probe = openat(place->folder, ".", O_TMPFILE | O_WRONLY | O_CLOEXEC, 0600);
-    return probe >= 0 || errno == EOPNOTSUPP || errno == EISDIR ? NULL : cannot_create(place, errno);
+    return probe >= 0 || errno == EOPNOTSUPP || errno == EISDIR ? nullptr : cannot_create(place, errno);
 }
 
 static struct error *create_trigger(const struct place *place, int *trigger, bool *is_new) {
@@ -108,9 +108,9 @@ static struct error *create_trigger(const struct place *place, int *trigger, boo
     *is_new = *trigger >= 0;
     struct stat status;
     if (!*is_new)
-        return errno == EEXIST ? NULL : cannot_create(place, errno);
+        return errno == EEXIST ? nullptr : cannot_create(place, errno);
     return fstat(*trigger, &status) == 0 && status.st_uid == place->target->uid
-               ? NULL
+               ? nullptr
                : not_its_own(place, place->trigger);
 }
 
@@ -125,13 +125,13 @@ static struct error *await_socket(const struct place *place, uint64_t patience, 
          waited = clock_now(CLOCK_MONOTONIC) - began) {
         TRY(try_socket(place, connection));
         if (*connection >= 0 || waited >= patience)
-            return NULL;
+            return nullptr;
         clock_sleep(MIN(100 * NS_PER_US + waited / 8, 20 * NS_PER_MS));
     }
 }
 
 static int send_quit(const struct target_process *target) {
-    if (syscall(SYS_pidfd_send_signal, target->proc, SIGQUIT, NULL, 0) == 0)
+    if (syscall(SYS_pidfd_send_signal, target->proc, SIGQUIT, nullptr, 0) == 0)
         return 0;
     return errno == ESRCH || faccessat(target->proc, "stat", F_OK, 0) != 0 ? -1 : kill(target->pid, SIGQUIT);
 }
@@ -162,7 +162,7 @@ static struct error *try_once(const struct target_process *target, int *connecti
     TRY(place_init(&place, target));
     TRY(try_socket(&place, connection));
     if (*connection >= 0)
-        return NULL;
+        return nullptr;
     TRY(readiness_for_signal(target));
     return ask_for_socket(&place, connection);
 }
@@ -170,7 +170,7 @@ static struct error *try_once(const struct target_process *target, int *connecti
 struct error *listener_connect(struct target_process *target, int *connection) {
     *connection = -1;
     for (uint64_t deadline = clock_now(CLOCK_MONOTONIC) + TIME_TO_START;;) {
-        struct error *error = target->has_hotspot ? inside_prepare(target) : NULL;
+        struct error *error = target->has_hotspot ? inside_prepare(target) : nullptr;
         error = error ? error : try_once(target, connection);
         if (!error || error->code != EAGAIN || clock_now(CLOCK_MONOTONIC) > deadline)
             return error;
@@ -189,7 +189,7 @@ struct error *listener_check(const struct target_process *target, bool *is_open)
     TRY(try_socket(&place, &connection));
     *is_open = connection >= 0;
     if (*is_open)
-        return NULL;
+        return nullptr;
     TRY(readiness_for_signal(target));
     return check_triggers(&place);
 }
@@ -204,7 +204,7 @@ struct error *listener_load(int connection, const char *library, const char *opt
     AUTO_TEXT struct text request = {0};
     for (size_t i = 0; i < ARRAY_SIZE(words); i++)
         text_append(&request, words[i], strlen(words[i]) + 1);
-    if (socket_send(connection, text_string(&request), request.bytes.count, NULL) < 0)
+    if (socket_send(connection, text_string(&request), request.bytes.count, nullptr) < 0)
         return error_from_code(errno, "the JVM has closed its attach socket");
     uint64_t deadline = clock_now(CLOCK_MONOTONIC) + TIME_TO_ANSWER;
     text_clear(refusal);
@@ -218,13 +218,13 @@ struct error *listener_load(int connection, const char *library, const char *opt
         if (*has_loaded || recv(connection, &byte, 1, 0) != 1)
             break;
     }
-    return NULL;
+    return nullptr;
 }
 
 void listener_finish(int connection) {
     char bytes[256];
     for (uint64_t deadline = clock_now(CLOCK_MONOTONIC) + 30 * TIME_TO_ANSWER;
          socket_wait(connection, POLLIN, deadline) &&
-         socket_receive(connection, bytes, sizeof(bytes), NULL) > 0;)
+         socket_receive(connection, bytes, sizeof(bytes), nullptr) > 0;)
         continue;
 }

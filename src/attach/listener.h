@@ -5,14 +5,14 @@
 
 // Connects, and checks that the other end is the target. If there is no socket it has the JVM open one, once
 // that is sure to be safe; it waits a few seconds for a JVM that is starting.
-MUST_USE struct error *listener_connect(struct target_process *target, int *connection);
+[[nodiscard]] struct error *listener_connect(struct target_process *target, int *connection);
 
 // What listener_connect() would run into, found with no signal.
-MUST_USE struct error *listener_check(const struct target_process *target, bool *is_open);
+[[nodiscard]] struct error *listener_check(const struct target_process *target, bool *is_open);
 
 // Sends the request. Afterwards either the agent speaks on the connection, or *refusal has the JVM's reason.
-MUST_USE struct error *listener_load(int connection, const char *library, const char *options,
-                                     bool *has_loaded, struct text *refusal);
+[[nodiscard]] struct error *listener_load(int connection, const char *library, const char *options,
+                                          bool *has_loaded, struct text *refusal);
 
 // Waits until the JVM has finished with the request.
 void listener_finish(int connection);

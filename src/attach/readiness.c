@@ -32,7 +32,7 @@ struct error *readiness_of_jvm(const struct target_process *target) {
                        error_create("process %d is not a JVM; `hwagent ps` lists those", pid));
     if (target->state == 'T')
         return error_create("JVM %d is stopped; `kill -CONT %d` lets it go on", pid, pid);
-    return NULL;
+    return nullptr;
 }
 
 static void add_file(const struct target_process *target, const char *path, struct text *options,
@@ -107,11 +107,11 @@ static bool renews_socket(const struct target_process *target) {
     unsigned major = 0, update = 0;
     if (!version)
         return !target->is_old_layout;
-    // NOLINTBEGIN(cert-err34-c): what is missing stays zero
+    // NOLINTBEGIN(bugprone-unchecked-string-to-number-conversion): what is missing stays zero
     if (sscanf(version, "1.8.0_%u", &update) == 1)
         return update >= 302;
     sscanf(version, "%u.0.%u", &major, &update);
-    // NOLINTEND(cert-err34-c)
+    // NOLINTEND(bugprone-unchecked-string-to-number-conversion)
     return major > 13 || (major == 11 && update >= 5);
 }
 
@@ -131,7 +131,7 @@ static void note_descriptor(const char *fd, void *context) {
         return;
     snprintf(text, sizeof(text), " %ju /tmp/.java_pid%d.tmp\n", (uintmax_t)status.st_ino,
              search->target->inner_pid);
-    search->is_found |= strstr(text_string(&search->table), text) != NULL;
+    search->is_found |= strstr(text_string(&search->table), text) != nullptr;
 }
 
 static bool has_had_socket(const struct target_process *target) {
@@ -153,7 +153,7 @@ struct error *readiness_for_signal(const struct target_process *target) {
     const char *published = hsperf_text(&target->hsperf, "java.rt.vmArgs");
     text_format(&options, " %s ", published ? published : "");
     const char *all = text_string(&options);
-    if (capabilities ? capabilities[0] == '0' : strstr(all, "+DisableAttachMechanism") != NULL)
+    if (capabilities ? capabilities[0] == '0' : strstr(all, "+DisableAttachMechanism") != nullptr)
         return error_create("JVM %d runs with -XX:+DisableAttachMechanism: " AT_LAUNCH, pid);
     // Such a JVM opens its socket as it starts.
     if (strstr(all, " -Xrs ") || strstr(all, "+ReduceSignalUsage"))
@@ -176,5 +176,5 @@ struct error *readiness_for_signal(const struct target_process *target) {
         return error_create("the attach socket /tmp/.java_pid%d of JVM %d has been deleted, and a JVM this "
                             "old may not make another: " AT_LAUNCH,
                             target->inner_pid, pid);
-    return NULL;
+    return nullptr;
 }

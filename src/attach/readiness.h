@@ -7,6 +7,6 @@
 // These fail with the cause and the remedy. The code is EAGAIN if that may pass in a moment.
 
 // It is a HotSpot JVM that is running.
-MUST_USE struct error *readiness_of_jvm(const struct target_process *target);
+[[nodiscard]] struct error *readiness_of_jvm(const struct target_process *target);
 // Such a JVM, with no socket, would answer the signal by opening one.
-MUST_USE struct error *readiness_for_signal(const struct target_process *target);
+[[nodiscard]] struct error *readiness_for_signal(const struct target_process *target);

@@ -19,7 +19,7 @@ bool target_read(const struct target_process *target, const char *name, struct t
 static unsigned effective_id(const struct text *status, const char *label) {
     char *second;
     strtoul(status_field(status, label), &second, 10);
-    return (unsigned)strtoul(second, NULL, 10);
+    return (unsigned)strtoul(second, nullptr, 10);
 }
 
 static uint64_t read_age(const struct target_process *target) {
@@ -27,10 +27,10 @@ static uint64_t read_age(const struct target_process *target) {
         START_TIME = 22
     };
     AUTO_TEXT struct text line = {0};
-    const char *at = target_read(target, "stat", &line) ? strrchr(text_string(&line), ')') : NULL;
+    const char *at = target_read(target, "stat", &line) ? strrchr(text_string(&line), ')') : nullptr;
     for (int number = 2; at && number < START_TIME; number++)
         at = strchr(at + 1, ' ');
-    uint64_t start = at ? strtoull(at, NULL, 10) * (NS_PER_S / (uint64_t)sysconf(_SC_CLK_TCK)) : 0,
+    uint64_t start = at ? strtoull(at, nullptr, 10) * (NS_PER_S / (uint64_t)sysconf(_SC_CLK_TCK)) : 0,
              now = clock_now(CLOCK_BOOTTIME);
     return now - MIN(start, now);
 }
@@ -51,10 +51,10 @@ static struct error *read_status(struct target_process *target) {
     target->gid = effective_id(&status, "Gid:");
     target->threads = status_last_number(&status, "Threads:", 1);
     target->seccomp = status_last_number(&status, "Seccomp:", 0);
-    target->caught_signals = strtoull(status_field(&status, "SigCgt:"), NULL, 16);
-    target->capabilities = strtoull(status_field(&status, "CapEff:"), NULL, 16);
+    target->caught_signals = strtoull(status_field(&status, "SigCgt:"), nullptr, 16);
+    target->capabilities = strtoull(status_field(&status, "CapEff:"), nullptr, 16);
     target->age = read_age(target);
-    return NULL;
+    return nullptr;
 }
 
 static void note_mapping(struct target_process *target, const char *path) {
@@ -65,7 +65,7 @@ static void note_mapping(struct target_process *target, const char *path) {
     }
     target->has_openj9 |= text_starts_with(name, "libj9vm");
     target->has_launcher |= text_starts_with(name, "libjli.so");
-    target->has_agent |= strstr(name, "libhwagent") != NULL;
+    target->has_agent |= strstr(name, "libhwagent") != nullptr;
     // A JVM also maps those of the JVMs that it watches.
     char *rest;
     if (counters && strchr(counters + 1, '/') + 1 == name && strtol(name, &rest, 10) == target->inner_pid &&
@@ -105,8 +105,8 @@ struct error *target_refresh(struct target_process *target) {
     const char *program = hsperf_text(&target->hsperf, "sun.rt.javaCommand");
     char path[64];
     snprintf(path, sizeof(path), "/proc/self/fd/%d/cmdline", target->proc);
-    command_line_read(&target->command, path, program && *program ? program : NULL);
-    return NULL;
+    command_line_read(&target->command, path, program && *program ? program : nullptr);
+    return nullptr;
 }
 
 struct error *target_open(struct target_process *target, pid_t pid) {

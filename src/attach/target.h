@@ -28,9 +28,9 @@ struct target_process {
 };
 
 // Call target_deinit() whatever happens.
-MUST_USE struct error *target_open(struct target_process *target, pid_t pid);
+[[nodiscard]] struct error *target_open(struct target_process *target, pid_t pid);
 // Reads everything again. Fails if the process has ended.
-MUST_USE struct error *target_refresh(struct target_process *target);
+[[nodiscard]] struct error *target_refresh(struct target_process *target);
 void target_deinit(struct target_process *target);
 
 static inline bool target_looks_like_jvm(const struct target_process *target) {
@@ -46,5 +46,5 @@ bool target_shares(const struct target_process *target, const char *what);
 // It sees the files that we see, and would write them as we would.
 bool target_shares_files(const struct target_process *target);
 
-// The version that the JVM has published, or NULL.
+// The version that the JVM has published, or null.
 const char *target_version(const struct target_process *target);

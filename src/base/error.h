@@ -1,4 +1,4 @@
-// An error is a value. A function that can fail returns NULL or an error, which the caller then owns.
+// An error is a value. A function that can fail returns null or an error, which the caller then owns.
 #pragma once
 
 #include "base/util.h"
@@ -10,23 +10,20 @@ struct error {
 
 extern struct error error_no_memory;
 
-// These never return NULL.
-MUST_USE PRINTF_LIKE(1, 2)
-    __attribute__((returns_nonnull)) struct error *error_create(const char *format, ...);
-// Appends the text for code to the message.
-MUST_USE PRINTF_LIKE(2, 3)
-    __attribute__((returns_nonnull)) struct error *error_from_code(int code, const char *format, ...);
+#define NEW_ERROR [[nodiscard, gnu::returns_nonnull]]
 
+NEW_ERROR PRINTF_LIKE(1, 2) struct error *error_create(const char *format, ...);
+// Appends the text for code to the message.
+NEW_ERROR PRINTF_LIKE(2, 3) struct error *error_from_code(int code, const char *format, ...);
 // Appends to the message of `cause`, which it destroys.
-MUST_USE PRINTF_LIKE(2, 3)
-    __attribute__((returns_nonnull)) struct error *error_extend(struct error *cause, const char *format, ...);
+NEW_ERROR PRINTF_LIKE(2, 3) struct error *error_extend(struct error *cause, const char *format, ...);
 
 void error_destroy(struct error *error);
 
 // Destroys the error, if there is one. Returns whether there was.
 static inline bool error_dismiss(struct error *error) {
     error_destroy(error);
-    return error != NULL;
+    return error != nullptr;
 }
 
 // Returns from the calling function if the expression gives an error.

@@ -41,7 +41,7 @@ static inline void index_replace(const struct index_probe *probe, uint32_t id) {
 // Empties it, and keeps its memory.
 void index_clear(struct index *index);
 
-MUST_USE bool index_insert(struct index *index, uint64_t hash, uint32_t id);
+[[nodiscard]] bool index_insert(struct index *index, uint64_t hash, uint32_t id);
 
 // The most that an index with this many entries takes, even while it grows.
 static inline size_t index_bytes(const struct index *index) {

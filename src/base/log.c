@@ -18,7 +18,7 @@ static int open_log(const char *path) {
 }
 
 struct error *log_configure(const char *path, bool quiet) {
-    char *copy = NULL;
+    char *copy = nullptr;
     if (path) {
         AUTO_CLOSE int fd = open_log(path);
         if (fd < 0)
@@ -32,7 +32,7 @@ struct error *log_configure(const char *path, bool quiet) {
     log_path = copy;
     log_quiet = quiet;
     pthread_mutex_unlock(&lock);
-    return NULL;
+    return nullptr;
 }
 
 // A key, since a library with thread-local variables makes other threads allocate when they next use theirs.
@@ -40,7 +40,7 @@ static pthread_key_t sink_key;
 static atomic_bool has_sink_key;
 
 static void create_sink_key(void) {
-    has_sink_key = pthread_key_create(&sink_key, NULL) == 0;
+    has_sink_key = pthread_key_create(&sink_key, nullptr) == 0;
 }
 
 void log_divert(struct log_sink *sink) {
@@ -52,7 +52,7 @@ void log_divert(struct log_sink *sink) {
 }
 
 struct log_sink *log_diversion(void) {
-    return has_sink_key ? pthread_getspecific(sink_key) : NULL;
+    return has_sink_key ? pthread_getspecific(sink_key) : nullptr;
 }
 
 void log_line(enum log_level level, const char *text) {

@@ -9,14 +9,14 @@ enum log_level {
     LOG_ERROR,
 };
 
-// Appends messages to path, or to stderr if it is NULL. quiet drops LOG_INFO.
-MUST_USE struct error *log_configure(const char *path, bool quiet);
+// Appends messages to path, or to stderr if it is null. quiet drops LOG_INFO.
+[[nodiscard]] struct error *log_configure(const char *path, bool quiet);
 
 struct log_sink {
     bool (*take)(struct log_sink *sink, enum log_level level, const char *text); // false if it cannot
 };
 
-// Offers the calling thread's messages to the sink first. NULL ends that.
+// Offers the calling thread's messages to the sink first. Null ends that.
 void log_divert(struct log_sink *sink);
 struct log_sink *log_diversion(void);
 

@@ -13,7 +13,7 @@ struct strings {
 
 // The id of the text, or 0 if it has none.
 uint32_t strings_find(const struct strings *strings, const char *text, size_t length);
-MUST_USE bool strings_intern(struct strings *strings, const char *text, size_t length, uint32_t *id);
+[[nodiscard]] bool strings_intern(struct strings *strings, const char *text, size_t length, uint32_t *id);
 
 static inline size_t strings_begin(const struct strings *strings, uint32_t id) {
     return id > 1 ? strings->ends.items[id - 2] : 0;

@@ -9,7 +9,7 @@ static char *reserve(struct text *text, size_t length) {
     if (vec_reserve(&text->bytes, length + 1))
         return text->bytes.items + text->bytes.count;
     text->failed = true;
-    return NULL;
+    return nullptr;
 }
 
 void text_append(struct text *text, const char *bytes, size_t length) {
@@ -119,7 +119,7 @@ bool text_same_word(const char *a, const char *b) {
 }
 
 bool text_matches_glob(const char *pattern, const char *string) {
-    const char *after_star = NULL, *retry = NULL;
+    const char *after_star = nullptr, *retry = nullptr;
     while (*string) {
         if (*pattern == '*') {
             after_star = ++pattern;

@@ -22,7 +22,7 @@ void release_block(void *block, size_t size) {
 
 bool vec_grow(void *items_address, size_t *capacity, size_t wanted, size_t item_size) {
     size_t grown = MAX(MAX(wanted, 16), *capacity * 2), old_size = *capacity * item_size, size;
-    char *items = __builtin_mul_overflow(grown, item_size, &size) ? NULL : malloc(size), *old;
+    char *items = ckd_mul(&size, grown, item_size) ? nullptr : malloc(size), *old;
     if (!items) {
         growth_failures++;
         return false;

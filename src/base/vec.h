@@ -9,7 +9,7 @@
         size_t count, capacity;                                                                              \
     }
 
-#define VEC_ITEM_SIZE(vec) sizeof(__typeof__(*(vec)->items))
+#define VEC_ITEM_SIZE(vec) sizeof(typeof(*(vec)->items))
 
 // Makes room for extra more items.
 #define vec_reserve(vec, extra)                                                                              \
@@ -19,14 +19,14 @@
 #define vec_push(vec, ...) (vec_reserve(vec, 1) && ((vec)->items[(vec)->count++] = (__VA_ARGS__), true))
 #define vec_append(vec, first, number)                                                                       \
     ((number) == 0 || (vec_reserve(vec, number) &&                                                           \
-                       (__builtin_memcpy((vec)->items + (vec)->count, first, (number)*VEC_ITEM_SIZE(vec)),   \
+                       (__builtin_memcpy((vec)->items + (vec)->count, first, (number) * VEC_ITEM_SIZE(vec)), \
                         (vec)->count += (number), true)))
 #define vec_bytes(vec) ((vec)->count * VEC_ITEM_SIZE(vec))
 #define vec_deinit(vec)                                                                                      \
-    (release_block((vec)->items, (vec)->capacity * VEC_ITEM_SIZE(vec)), (vec)->items = NULL,                 \
+    (release_block((vec)->items, (vec)->capacity * VEC_ITEM_SIZE(vec)), (vec)->items = nullptr,              \
      (vec)->count = (vec)->capacity = 0)
 
-MUST_USE bool vec_grow(void *items_address, size_t *capacity, size_t wanted, size_t item_size);
+[[nodiscard]] bool vec_grow(void *items_address, size_t *capacity, size_t wanted, size_t item_size);
 
 // How often an array or an index could not grow, in the whole process. Work that goes on without can tell by
 // it.

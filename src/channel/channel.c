@@ -56,7 +56,7 @@ static bool wait_for(const struct channel *channel, short events, uint64_t patie
 static void send_all(struct channel *channel, struct iovec part, const struct socket_fds *fds) {
     for (size_t done = 0; channel_is_open(channel) && done < part.iov_len;) {
         ssize_t sent =
-            socket_send(channel->fd, (char *)part.iov_base + done, part.iov_len - done, done ? NULL : fds);
+            socket_send(channel->fd, (char *)part.iov_base + done, part.iov_len - done, done ? nullptr : fds);
         if (sent >= 0)
             done += (size_t)sent;
         else if (errno != EAGAIN || !wait_for(channel, POLLOUT, STALL_LIMIT))
@@ -70,12 +70,12 @@ bool channel_send(struct channel *channel, struct message_head head, const struc
         head.size += parts[i].iov_len;
     send_all(channel, (struct iovec){&head, sizeof(head)}, fds);
     for (size_t i = 0; i < count; i++)
-        send_all(channel, parts[i], NULL);
+        send_all(channel, parts[i], nullptr);
     return channel_is_open(channel);
 }
 
 bool channel_say(struct channel *channel, struct message_head head, const char *text) {
-    return channel_send(channel, head, &(struct iovec){(void *)text, text ? strlen(text) : 0}, 1, NULL);
+    return channel_send(channel, head, &(struct iovec){(void *)text, text ? strlen(text) : 0}, 1, nullptr);
 }
 
 static void receive_all(struct channel *channel, uint64_t patience, char *bytes, size_t size,
@@ -97,7 +97,7 @@ bool channel_receive(struct channel *channel, uint64_t patience, struct message 
     if (head->size > (head->kind == MESSAGE_PROFILE ? UINT64_C(9) << 30 : 1 << 20) ||
         !vec_reserve(&message->body.bytes, head->size + 1))
         channel_lose(channel);
-    receive_all(channel, STALL_LIMIT, message->body.bytes.items, head->size, NULL);
+    receive_all(channel, STALL_LIMIT, message->body.bytes.items, head->size, nullptr);
     if (!channel_is_open(channel))
         return false;
     message->body.bytes.items[message->body.bytes.count = head->size] = '\0';

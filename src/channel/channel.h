@@ -86,7 +86,7 @@ void channel_lose(struct channel *channel);
 // From now on every channel of the process has little patience.
 void channel_hurry(void);
 
-// These return false if the channel is lost. `text` and `fds` may be NULL.
+// These return false if the channel is lost. `text` and `fds` may be null.
 bool channel_send(struct channel *channel, struct message_head head, const struct iovec *parts, size_t count,
                   const struct socket_fds *fds);
 bool channel_say(struct channel *channel, struct message_head head, const char *text);

@@ -26,16 +26,16 @@ const struct verb_entry verb_table[] = {
 };
 
 const struct own_flag own_flags[] = {
-    {"all", NULL, "Take every JVM that matches. Each gets files of its own"},
-    {"kernel", NULL,
+    {"all", nullptr, "Take every JVM that matches. Each gets files of its own"},
+    {"kernel", nullptr,
      "As root, open perf events with kernel stacks for the threads of a JVM that may not do so itself"},
-    {"json", NULL, "Have `stat` print JSON"},
-    {"shares", NULL, "In a diff, compare shares of each profile's total, not amounts"},
+    {"json", nullptr, "Have `stat` print JSON"},
+    {"shares", nullptr, "In a diff, compare shares of each profile's total, not amounts"},
     {"work", "BEFORE:AFTER",
      "In a diff, scale by the work that each run did, such as its requests: `1200:4800`"},
     {"output", "FORMAT", "The format, whatever the file's ending: " FORMAT_WORDS, 'o'},
-    {"help", NULL, "Print the commands and flags", 'h'},
-    {"version", NULL, "Print the version", 'v'},
+    {"help", nullptr, "Print the commands and flags", 'h'},
+    {"version", nullptr, "Print the version", 'v'},
     {0},
 };
 
@@ -86,8 +86,8 @@ static struct error *add_format(struct arguments *arguments, const char *word) {
     const struct option *option = option_named(own_word(word));
     if (!option || !option->format)
         return error_create("-o %s is no format: give " FORMAT_WORDS, word);
-    list_add(&arguments->list, option->name, NULL);
-    return NULL;
+    list_add(&arguments->list, option->name, nullptr);
+    return nullptr;
 }
 
 static struct error *add_events(struct arguments *arguments, const char *events) {
@@ -98,14 +98,14 @@ static struct error *add_events(struct arguments *arguments, const char *events)
             return &error_no_memory;
         list_add(&arguments->list, "event", text_trim(event));
         if (!*end)
-            return NULL;
+            return nullptr;
     }
 }
 
 static struct error *set_work(struct diff *diff, const char *value) {
     const struct quantity_limits limits = {QUANTITY_THOUSANDTHS, 1, UINT64_C(1000000000000000)};
     const char *colon = strchr(value, ':');
-    AUTO_FREE char *before = colon ? strndup(value, (size_t)(colon - value)) : NULL;
+    AUTO_FREE char *before = colon ? strndup(value, (size_t)(colon - value)) : nullptr;
     if (!before)
         return error_create("--work %s needs two numbers with a colon between: 1200:4800", value);
     TRY(quantity_parse("work", before, limits, &diff->work_before));
@@ -117,7 +117,7 @@ static struct error *apply(struct arguments *arguments, const char *name, const 
                 : strcmp(name, "kernel") == 0 ? &arguments->kernel
                 : strcmp(name, "json") == 0   ? &arguments->stat.as_json
                 : strcmp(name, "shares") == 0 ? &arguments->diff.as_shares
-                                              : NULL;
+                                              : nullptr;
     if (own && value)
         return error_create("--%s takes no value", name);
     if (own)
@@ -132,7 +132,7 @@ static struct error *apply(struct arguments *arguments, const char *name, const 
         return add_events(arguments, value);
     else
         list_add(&arguments->list, name, value);
-    return NULL;
+    return nullptr;
 }
 
 static bool has_operand(char *const *words) {
@@ -163,17 +163,17 @@ static struct error *take_flag(struct arguments *arguments, char ***words) {
         return &error_no_memory;
     struct suggestion nearest = {name};
     struct own_flag flag = find_flag(name, 0, &nearest);
-    const char *value = strchr(word, '=') ? strchr(word, '=') + 1 : NULL;
+    const char *value = strchr(word, '=') ? strchr(word, '=') + 1 : nullptr;
     // "-threads" is neither "--threads" nor "-t hreads".
     if (!is_long && !flag.name) {
         flag = find_flag(name, word[1], &nearest);
-        value = word[2] ? word + 2 + (word[2] == '=') : NULL;
-        flag.name = value && !flag.value ? NULL : flag.name;
+        value = word[2] ? word + 2 + (word[2] == '=') : nullptr;
+        flag.name = value && !flag.value ? nullptr : flag.name;
     }
     if (!flag.name)
         return error_create("unknown flag '%s'; the nearest is '--%s'", word, nearest.best);
     if (flag.may_lack_value && !value && !is_followed_by_interval(arguments, *words))
-        return apply(arguments, flag.name, NULL);
+        return apply(arguments, flag.name, nullptr);
     if (flag.value && !value && !(value = (*words)[1]))
         return error_create("%s needs a value: %s %s", word, word, flag.value);
     *words += flag.value && value == (*words)[1];
@@ -186,7 +186,7 @@ static bool take_verb(struct arguments *arguments, const char *word) {
             continue;
         arguments->verb = entry->verb;
         if (entry->verb == VERB_ACTION)
-            list_add(&arguments->list, entry->word, NULL);
+            list_add(&arguments->list, entry->word, nullptr);
         return true;
     }
     return false;
@@ -221,7 +221,7 @@ static struct error *check(const struct arguments *arguments) {
                                     verb == VERB_ACTION ? options->action_word : "a file");
         }
     }
-    return NULL;
+    return nullptr;
 }
 
 // The last word is the output, unless -f has named that. The stream "-" has collapsed stacks by default.
@@ -241,11 +241,11 @@ static struct error *take_output(struct arguments *arguments) {
         for (const struct option *option = option_table; option->name; option++)
             has_format |= option->format && list_has(&arguments->list, option->name);
         if (is_stream && !has_format)
-            list_add(&arguments->list, "collapsed", NULL);
+            list_add(&arguments->list, "collapsed", nullptr);
     }
     if (!list_has(&arguments->list, "memlimit"))
         list_add(&arguments->list, "memlimit", "2g");
-    return NULL;
+    return nullptr;
 }
 
 // Its events and its file are not a profile's, and few other options mean anything to it.
@@ -256,18 +256,18 @@ static struct error *take_stat_options(struct arguments *arguments) {
         const char *value = strchr(entry, '=');
         bool is_for_process = list_entry_is(entry, "timeout") || list_entry_is(entry, "threads");
         if (list_entry_is(entry, "event"))
-            list_add(&arguments->stat.events, value + 1, NULL);
+            list_add(&arguments->stat.events, value + 1, nullptr);
         else if (list_entry_is(entry, "file") && !arguments->stat.file)
             arguments->stat.file = value + 1;
         else if (is_for_process ? !arguments->program
                                 : list_entry_is(entry, "quiet") || list_entry_is(entry, "log"))
-            list_add(&arguments->list, entry, NULL);
+            list_add(&arguments->list, entry, nullptr);
         else
             return error_create("stat%s cannot take --%s", is_for_process ? " of a command" : "", entry);
     }
     bool has_one =
         arguments->program ? *arguments->program && !arguments->targets.count : arguments->targets.count == 1;
-    return has_one && !arguments->all ? NULL : error_create("stat needs one process, or -- and a command");
+    return has_one && !arguments->all ? nullptr : error_create("stat needs one process, or -- and a command");
 }
 
 struct error *arguments_parse(struct arguments *arguments, char **words) {
@@ -287,7 +287,7 @@ struct error *arguments_parse(struct arguments *arguments, char **words) {
             return &error_no_memory;
     }
     if (arguments->verb >= VERB_HELP)
-        return NULL;
+        return nullptr;
     if (arguments->verb == VERB_CONVERT || arguments->verb == VERB_DIFF)
         TRY(take_output(arguments));
     if (arguments->verb == VERB_STAT)

@@ -51,7 +51,7 @@ struct arguments {
 };
 
 // Call arguments_deinit() whatever happens.
-MUST_USE struct error *arguments_parse(struct arguments *arguments, char **words);
+[[nodiscard]] struct error *arguments_parse(struct arguments *arguments, char **words);
 void arguments_deinit(struct arguments *arguments);
 
 // Appends "name=value", or with no value "name", to a list of options.

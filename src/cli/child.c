@@ -15,8 +15,8 @@ struct error *child_fork(struct child *child) {
         (const int[]){SIGCHLD, SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2, SIGALRM, 0}, &before);
     child->pid = fork();
     if (child->pid == 0)
-        sigprocmask(SIG_SETMASK, &before, NULL);
-    return child->pid < 0 ? error_from_code(errno, "cannot start a process") : NULL;
+        sigprocmask(SIG_SETMASK, &before, nullptr);
+    return child->pid < 0 ? error_from_code(errno, "cannot start a process") : nullptr;
 }
 
 _Noreturn void child_become(char **words) {
@@ -47,7 +47,7 @@ int child_follow(int status) {
         sigaddset(&set, WTERMSIG(status));
         setrlimit(RLIMIT_CORE, &(struct rlimit){0});
         signal(WTERMSIG(status), SIG_DFL);
-        sigprocmask(SIG_UNBLOCK, &set, NULL);
+        sigprocmask(SIG_UNBLOCK, &set, nullptr);
         raise(WTERMSIG(status));
     }
     return WIFEXITED(status) ? WEXITSTATUS(status) : EXIT_FAILURE;

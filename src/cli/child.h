@@ -11,7 +11,7 @@ struct child {
 };
 
 // As fork() does, returns twice: `pid` is 0 in the child. Close `signals` whatever happens.
-MUST_USE struct error *child_fork(struct child *child);
+[[nodiscard]] struct error *child_fork(struct child *child);
 _Noreturn void child_become(char **words);
 
 // Passes a signal on. Returns true, with the wait status, if it was that of the child's end.

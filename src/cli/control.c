@@ -35,7 +35,7 @@ static void control_deinit(struct control *control) {
 // Someone who waits for a profile should lose little of it to a JVM that is killed.
 static struct error *add_defaults(struct arguments *arguments) {
     if (arguments->verb != VERB_PROFILE)
-        return NULL;
+        return nullptr;
     if (!list_has(&arguments->list, "timeout") && !arguments->options.loop)
         list_add(&arguments->list, "timeout", "60");
     if (!list_has(&arguments->list, "checkpoint"))
@@ -57,12 +57,12 @@ static struct error *prepare_to_lend(struct control *control) {
     struct error *error = lendable_add(&control->lendable, stand_in);
     event_destroy(stand_in);
     return error                                      ? error
-           : pipe2(control->lifeline, O_CLOEXEC) == 0 ? NULL
+           : pipe2(control->lifeline, O_CLOEXEC) == 0 ? nullptr
                                                       : error_from_code(errno, "cannot make a pipe");
 }
 
 static pid_t fork_helper(struct control *control) {
-    fflush(NULL);
+    fflush(nullptr);
     pid_t child = fork();
     for (size_t i = 0; child == 0 && i < control->sessions.all.count; i++)
         channel_deinit(&control->sessions.all.items[i].channel);
@@ -75,7 +75,7 @@ static pid_t fork_helper(struct control *control) {
 static void go_into_background(void) {
     AUTO_CLOSE int nothing = open("/dev/null", O_RDWR | O_CLOEXEC);
     setsid();
-    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+    for (int fd = STDIN_FILENO; nothing >= 0 && fd <= STDERR_FILENO; fd++)
         dup2(nothing, fd);
 }
 
@@ -89,7 +89,7 @@ static struct error *start_lender(struct control *control, const struct target_p
     *borrowers_end = ends[1];
     pid_t child = fork_helper(control);
     if (child != 0)
-        return child < 0 ? error_from_code(errno, "cannot start a process") : NULL;
+        return child < 0 ? error_from_code(errno, "cannot start a process") : nullptr;
     close(ends[1]);
     go_into_background();
     lender_serve(target, &control->lendable, own_end, control->lifeline[0]);
@@ -109,7 +109,7 @@ static int attach(struct target_process *target, const struct session *session,
     if (error || !has_agent)
         session_log(session, error ? LOG_ERROR : LOG_ANSWER,
                     error ? error->message : "idle; the agent is not loaded");
-    fflush(NULL);
+    fflush(nullptr);
     return error ? EXIT_FAILURE : has_agent ? EXIT_SUCCESS : EXIT_NOTHING_TO_DO;
 }
 
@@ -136,7 +136,7 @@ static struct error *begin(struct control *control, struct target_process *targe
     if (child == 0)
         _exit(attach(target, session, &command));
     session->attacher = MAX(child, 0);
-    return child < 0 ? error_from_code(errno, "cannot start a process") : NULL;
+    return child < 0 ? error_from_code(errno, "cannot start a process") : nullptr;
 }
 
 static void announce(const struct control *control, size_t number) {
@@ -206,7 +206,7 @@ static void serve(struct control *control, bool only_until_answered) {
                 announce(control, i);
             session->is_announced |= has_started;
             if (is_signalled)
-                channel_say(&session->channel, (struct message_head){MESSAGE_STOP}, NULL);
+                channel_say(&session->channel, (struct message_head){MESSAGE_STOP}, nullptr);
         }
         show_progress(control);
     }
@@ -228,11 +228,11 @@ static bool conclude(struct control *control, bool of_all) {
 
 // An agent that cannot write the caller's files itself, or that borrows its events, needs someone to stay.
 static struct error *stay_in_background(struct control *control) {
-    fflush(NULL);
+    fflush(nullptr);
     pid_t child = fork();
     if (child != 0)
         return child < 0 ? error_from_code(errno, "cannot start the process that would write the files")
-                         : NULL;
+                         : nullptr;
     go_into_background();
     serve(control, false);
     _exit(0);
@@ -247,14 +247,14 @@ static struct error *prepare(struct control *control, struct arguments *argument
     for (size_t i = 0; i < count; i++)
         TRY(session_init(&control->sessions.all.items[control->sessions.all.count++], arguments,
                          control->targets.all.items[i].pid, count > 1));
-    return arguments->kernel ? prepare_to_lend(control) : NULL;
+    return arguments->kernel ? prepare_to_lend(control) : nullptr;
 }
 
 bool control_targets(struct arguments *arguments) {
     CLEANUP(control_deinit) struct control control = {arguments, .lifeline = {-1, -1}, .signals = -1};
     if (log_error(prepare(&control, arguments)))
         return false;
-    control.signals = terminal_catch((const int[]){SIGINT, SIGTERM, SIGHUP, 0}, NULL);
+    control.signals = terminal_catch((const int[]){SIGINT, SIGTERM, SIGHUP, 0}, nullptr);
     for (size_t i = 0; i < control.sessions.all.count; i++) {
         struct session *session = &control.sessions.all.items[i];
         session->is_over = session->has_answer =

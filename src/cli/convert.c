@@ -19,7 +19,7 @@ static struct error *read_merged(const struct arguments *arguments, struct profi
         TRY(import_file(paths[i], arguments->options.memory_limit, &part, seen));
         TRY(merge_add(profile, &part, paths[i]));
     }
-    return NULL;
+    return nullptr;
 }
 
 // Lines, tiers and thread ids differ between any two runs, so a diff shows them only if it is asked to.
@@ -47,7 +47,7 @@ static struct error *check_output(const struct arguments *arguments, struct outp
             "a diff cannot be written as %s%s", output.format->word,
             output.format == &format_pprof ? "; `go tool pprof -diff_base` takes the two profiles" : "");
     if (stat(output.pattern, &out) != 0 || atomic_file_is_direct(output.pattern))
-        return NULL;
+        return nullptr;
     for (size_t i = 0; i < arguments->targets.count; i++) {
         if (stat(arguments->targets.items[i], &in) == 0 && in.st_dev == out.st_dev && in.st_ino == out.st_ino)
             return error_create("%s is an input, so it cannot be the output", output.pattern);
@@ -59,7 +59,7 @@ static struct error *check_output(const struct arguments *arguments, struct outp
         return error_create(
             "%s exists and looks like one more input: name the output last, or give it with -f to replace it",
             output.pattern);
-    return NULL;
+    return nullptr;
 }
 
 static struct error *print_changes(const struct options *options, const struct profile *profile,
@@ -68,12 +68,12 @@ static struct error *print_changes(const struct options *options, const struct p
     if (!options->quiet && !options_have_direct_file(options))
         TRY(text_report_hottest(profile, 0, style, &table));
     fputs(text_string(&table), stdout);
-    return NULL;
+    return nullptr;
 }
 
 struct error *convert_files(const struct arguments *arguments) {
     const struct options *options = &arguments->options;
-    const struct naming naming = {getpid(), .time = time(NULL)};
+    const struct naming naming = {getpid(), .time = time(nullptr)};
     for (size_t i = 0; i < options->outputs.count; i++) {
         TRY(check_output(arguments, options->outputs.items[i]));
         TRY(output_check(options->outputs.items[i], &output_stand_in, &naming));
@@ -96,5 +96,5 @@ struct error *convert_files(const struct arguments *arguments) {
     if (!style.diff.is_on)
         quality_summarise(&profile, &written);
     log_info("wrote %s", text_string(&written));
-    return style.diff.is_on ? print_changes(options, &profile, &style) : NULL;
+    return style.diff.is_on ? print_changes(options, &profile, &style) : nullptr;
 }

@@ -3,4 +3,4 @@
 
 #include "cli/arguments.h"
 
-MUST_USE struct error *convert_files(const struct arguments *arguments);
+[[nodiscard]] struct error *convert_files(const struct arguments *arguments);

@@ -16,11 +16,11 @@
 #include "perf/open.h"
 
 // `remedy` is printed only for what is not well.
-PRINTF_LIKE(4, 5)
-static bool report(bool is_well, const char *topic, const char *remedy, const char *format, ...) {
+PRINTF_LIKE(4, 5) static bool report(bool is_well, const char *topic, const char *remedy, const char *format,
+                                     ...) {
     va_list arguments;
     va_start(arguments, format);
-    AUTO_FREE char *finding = NULL;
+    AUTO_FREE char *finding = nullptr;
     AUTO_TEXT struct text line = {0};
     if (vasprintf(&finding, format, arguments) >= 0)
         style_add_line(&line, finding);
@@ -60,7 +60,7 @@ static bool sees_kernel_symbols(void) {
     bool sees = false;
     for (char line[256]; file && !sees && fgets(line, sizeof(line), file) && !strstr(line, " _etext");) {
         if (strstr(line, " T _stext")) {
-            sees = strtoull(line, NULL, 16) != 0;
+            sees = strtoull(line, nullptr, 16) != 0;
             break;
         }
     }
@@ -77,7 +77,7 @@ static void examine_locked_memory(rlim_t limit, uint64_t capabilities, const cha
          allowance = setting("kernel/perf_event_mlock_kb", 0) * 1024 * sysconf(_SC_NPROCESSORS_ONLN);
     long threads = (allowance + (long)MIN(limit, 1UL << 40)) / (2 * page);
     if (limit == RLIM_INFINITY || capabilities >> CAP_IPC_LOCK & 1)
-        report(true, "Locked memory", NULL, "no limit");
+        report(true, "Locked memory", nullptr, "no limit");
     else
         report(threads >= PLENTY, "Locked memory", remedy, "kernel frames for about %ld threads", threads);
 }
@@ -90,7 +90,7 @@ static void examine_machine(void) {
     struct error *error = delivery_find_library(&library);
     report_error(error, "Agent", "make", text_string(&library));
     long paranoid = setting("kernel/perf_event_paranoid", -2);
-    report(paranoid != -2, "perf events", NULL,
+    report(paranoid != -2, "perf events", nullptr,
            paranoid == -2 ? "this kernel has none" : "kernel.perf_event_paranoid=%ld", paranoid);
     try_event("Kernel stacks", "event=cpu",
               "sudo sysctl kernel.perf_event_paranoid=1    or, for one JVM: sudo hwagent --kernel PID");
@@ -101,7 +101,7 @@ static void examine_machine(void) {
               paranoid > 2 && geteuid() != 0 ? "sudo sysctl kernel.perf_event_paranoid=2"
                                              : "on the host, for QEMU: -cpu host,pmu=on");
     try_event("Tracepoints", "event=sched:sched_switch", "sudo hwagent ...    for a JVM that runs as root");
-    report(perf_can_trap(), "Signals", NULL,
+    report(perf_can_trap(), "Signals", nullptr,
            perf_can_trap() ? "by sigtrap"
                            : "by O_ASYNC, which costs more; sigtrap needs Linux 6.1 and no debugger");
     CLEANUP(target_deinit) struct target_process self;
@@ -127,11 +127,11 @@ static void examine_rights(const struct target_process *jvm) {
     else if (jvm->seccomp == FILTERED)
         report(false, "Kernel stacks", remedy, "it has a seccomp filter, which may block perf_event_open");
     else
-        report(true, "Kernel stacks", NULL, "it may open perf events");
+        report(true, "Kernel stacks", nullptr, "it may open perf events");
     AUTO_TEXT struct text limits = {0};
     static const char label[] = "Max locked memory";
-    const char *line = target_read(jvm, "limits", &limits) ? strstr(text_string(&limits), label) : NULL;
-    char *rest = NULL;
+    const char *line = target_read(jvm, "limits", &limits) ? strstr(text_string(&limits), label) : nullptr;
+    char *rest = nullptr;
     rlim_t limit = line ? strtoull(line + strlen(label), &rest, 10) : 0;
     snprintf(remedy, sizeof(remedy), "sudo prlimit --pid %d --memlock=unlimited", jvm->pid);
     if (line)
@@ -141,12 +141,12 @@ static void examine_rights(const struct target_process *jvm) {
 static bool examine_delivery(const struct target_process *jvm) {
     AUTO_TEXT struct text library = {0};
     if (jvm->has_agent)
-        return report(true, "Agent", NULL, "loaded");
+        return report(true, "Agent", nullptr, "loaded");
     struct error *error = delivery_find_library(&library);
     if (error || delivery_is_needless(jvm, text_string(&library)))
-        return report_error(error, "Agent", NULL, "it can read the library");
+        return report_error(error, "Agent", nullptr, "it can read the library");
     CLEANUP(delivery_deinit) struct delivery delivery;
-    return report_error(delivery_init(&delivery, jvm, text_string(&library)), "Agent", NULL,
+    return report_error(delivery_init(&delivery, jvm, text_string(&library)), "Agent", nullptr,
                         "a copy of the library can be brought to it");
 }
 
@@ -161,9 +161,9 @@ static bool examine_jvm(struct target_process *jvm) {
     if (jvm->has_hotspot)
         examine_rights(jvm);
     bool is_open = false;
-    struct error *error = jvm->has_hotspot ? inside_prepare(jvm) : NULL;
+    struct error *error = jvm->has_hotspot ? inside_prepare(jvm) : nullptr;
     error = error ? error : listener_check(jvm, &is_open);
-    if (!report_error(error, "Attach", NULL,
+    if (!report_error(error, "Attach", nullptr,
                       is_open ? "its socket is open" : "it will open its socket when asked"))
         return false;
     bool is_exact = command_line_fit(&jvm->command, "-XX:+DebugNonSafepoints") != FIT_NONE;
@@ -183,7 +183,7 @@ bool doctor_examine(const struct arguments *arguments) {
     examine_machine();
     bool is_well = true;
     for (size_t i = 0; i < targets.all.count; i++) {
-        fflush(NULL);
+        fflush(nullptr);
         int status = -1;
         pid_t child = fork(); // it may take other ids
         if (child == 0)

@@ -39,12 +39,12 @@ static struct error *prepare(struct run *run) {
         return error_from_code(errno, "cannot make up a name");
     snprintf(address.sun_path + 1, sizeof(address.sun_path) - 1, "hwagent-%016" PRIx64, secret);
     run->listener = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
-    if (bind(run->listener, (struct sockaddr *)&address, sizeof(address)) != 0 ||
+    if (run->listener < 0 || bind(run->listener, (struct sockaddr *)&address, sizeof(address)) != 0 ||
         listen(run->listener, SOMAXCONN) != 0)
         return error_from_code(errno, "cannot make a socket");
     text_format(&run->agent, "-agentpath:%s=" CHANNEL_OPTION "=%s", text_string(&library),
                 address.sun_path + 1);
-    return run->agent.failed ? &error_no_memory : NULL;
+    return run->agent.failed ? &error_no_memory : nullptr;
 }
 
 // Any other command may start JVMs in any way, and each of those then says that it has picked up the
@@ -83,10 +83,10 @@ static bool is_ours(const struct run *run, struct ucred peer) {
 }
 
 static struct error *welcome(struct run *run) {
-    AUTO_CLOSE int fd = accept4(run->listener, NULL, NULL, SOCK_CLOEXEC);
+    AUTO_CLOSE int fd = accept4(run->listener, nullptr, nullptr, SOCK_CLOEXEC);
     struct ucred peer = socket_peer(fd);
     if (fd < 0 || !is_ours(run, peer) || !vec_reserve(&run->sessions.all, 1))
-        return NULL;
+        return nullptr;
     CLEANUP(target_deinit) struct target_process jvm;
     TRY(target_open(&jvm, peer.pid));
     bool is_first = is_first_to_record(run);
@@ -118,7 +118,7 @@ static int serve(struct run *run) {
 
 // A JVM that outlives the command writes its files itself.
 static bool conclude(struct run *run) {
-    while (sessions_poll(&run->sessions, NULL, 0, 0))
+    while (sessions_poll(&run->sessions, nullptr, 0, 0))
         continue;
     bool is_done = true;
     for (size_t i = 0; i < run->sessions.all.count; i++) {

@@ -20,7 +20,7 @@ struct error *session_init(struct session *session, const struct arguments *argu
                          .is_among_many = is_among_many};
     channel_init(&session->channel, -1);
     return starts(arguments) || options->outputs.count ? destination_check(&session->files, &output_stand_in)
-                                                       : NULL;
+                                                       : nullptr;
 }
 
 void session_deinit(struct session *session) {
@@ -30,7 +30,7 @@ void session_deinit(struct session *session) {
 
 // In a file's pattern, a percent sign of the folder's must be doubled.
 static struct error *add_path(struct text *list, const char *name, const char *path) {
-    AUTO_FREE char *folder = path[0] == '/' ? NULL : getcwd(NULL, 0);
+    AUTO_FREE char *folder = path[0] == '/' ? nullptr : getcwd(nullptr, 0);
     AUTO_TEXT struct text absolute = {0};
     if (path[0] != '/' && !folder)
         return error_from_code(errno, "cannot find the working folder");
@@ -38,7 +38,7 @@ static struct error *add_path(struct text *list, const char *name, const char *p
         text_append(&absolute, *at == '%' ? "%%" : at, *at == '%' && strcmp(name, "file") == 0 ? 2 : 1);
     text_format(&absolute, "%s%s", folder ? "/" : "", path);
     list_add(list, name, text_string(&absolute));
-    return NULL;
+    return nullptr;
 }
 
 static struct error *add_paths(struct session *session, struct text *list) {
@@ -49,7 +49,7 @@ static struct error *add_paths(struct session *session, struct text *list) {
     for (size_t i = 0; i < options->outputs.count; i++)
         TRY(add_path(list, "file", options->outputs.items[i].pattern));
     if (options->outputs.count)
-        return NULL;
+        return nullptr;
     TRY(destination_default(&session->files, &output_stand_in, &fallback));
     return add_path(list, "file", fallback.pattern);
 }
@@ -71,9 +71,9 @@ struct error *session_command(struct session *session, struct command *command) 
     FOR_EACH_STRING (entry, &arguments->list) {
         bool chooses = list_entry_is(entry, "match") || list_entry_is(entry, "nomatch");
         if (!list_entry_is(entry, "file") && !list_entry_is(entry, "log") && (runs || !chooses))
-            list_add(&command->options, entry, NULL);
+            list_add(&command->options, entry, nullptr);
     }
-    return shares ? add_paths(session, &command->options) : NULL;
+    return shares ? add_paths(session, &command->options) : nullptr;
 }
 
 void session_log(const struct session *session, enum log_level level, const char *text) {
@@ -150,7 +150,7 @@ static void take_profile(struct session *session, struct message *message) {
     bool is_answered = !error && occasion == OCCASION_EXIT;
     text_deinit(&message->body);
     if (is_answered)
-        send_receipt(session, NULL, 0, NULL);
+        send_receipt(session, nullptr, 0, nullptr);
     if (!error)
         error =
             destination_write(&session->files, &profile, &session->arguments->options.style, occasion, &said);

@@ -25,12 +25,12 @@ struct session {
 };
 
 // The channel's fd is -1. Refuses files that cannot be written, if the command is one that may write.
-MUST_USE struct error *session_init(struct session *session, const struct arguments *arguments, pid_t pid,
-                                    bool is_among_many);
+[[nodiscard]] struct error *session_init(struct session *session, const struct arguments *arguments,
+                                         pid_t pid, bool is_among_many);
 void session_deinit(struct session *session);
 
 // The command for this agent, without descriptors. Call text_deinit() on its options whatever happens.
-MUST_USE struct error *session_command(struct session *session, struct command *command);
+[[nodiscard]] struct error *session_command(struct session *session, struct command *command);
 
 // Takes one message, or notes that the channel is lost.
 void session_receive(struct session *session);

@@ -74,13 +74,13 @@ static struct error *count_command(char **words, struct stat_report *report, int
 static struct error *find_process(const struct arguments *arguments, pid_t *pid) {
     const char *word = arguments->targets.items[0];
     if (!word[strspn(word, "0123456789")] && strlen(word) < 10) {
-        *pid = (pid_t)strtol(word, NULL, 10);
-        return NULL;
+        *pid = (pid_t)strtol(word, nullptr, 10);
+        return nullptr;
     }
     CLEANUP(targets_deinit) struct targets targets = {0};
     TRY(targets_choose(arguments, &targets));
     *pid = targets.all.items->pid;
-    return NULL;
+    return nullptr;
 }
 
 static void read_thread_names(pid_t pid, struct stat_report *report) {
@@ -112,7 +112,7 @@ static struct error *count_process(const struct arguments *arguments, struct sta
     TRY(find_process(arguments, &pid));
     if (getrlimit(RLIMIT_NOFILE, &descriptors) == 0)
         setrlimit(RLIMIT_NOFILE, &(struct rlimit){descriptors.rlim_max, descriptors.rlim_max});
-    AUTO_CLOSE int signals = terminal_catch((const int[]){SIGINT, SIGTERM, SIGHUP, 0}, NULL);
+    AUTO_CLOSE int signals = terminal_catch((const int[]){SIGINT, SIGTERM, SIGHUP, 0}, nullptr);
     TRY(counters_open_process(&report->counters, pid));
     if (arguments->options.style.threads)
         read_thread_names(pid, report);
@@ -125,7 +125,7 @@ static struct error *count_process(const struct arguments *arguments, struct sta
          passed = clock_now(CLOCK_MONOTONIC) - start) {
         struct timespec wait =
             clock_timespec(MIN(timeout ? timeout - passed : UINT64_MAX, LOOK_EVERY * NS_PER_MS));
-        if (ppoll(&(struct pollfd){signals, POLLIN}, 1, &wait, NULL) > 0)
+        if (ppoll(&(struct pollfd){signals, POLLIN}, 1, &wait, nullptr) > 0)
             break;
     }
     report->elapsed = clock_now(CLOCK_MONOTONIC) - start;
@@ -135,7 +135,7 @@ static struct error *count_process(const struct arguments *arguments, struct sta
 static struct error *count_and_report(const struct arguments *arguments, int *status) {
     CLEANUP(report_deinit) struct stat_report report = {0};
     const char *path = arguments->stat.file;
-    TRY(path ? atomic_file_check(path) : NULL);
+    TRY(path ? atomic_file_check(path) : nullptr);
     TRY(choose_events(arguments, &report));
     TRY(arguments->program ? count_command(arguments->program, &report, status)
                            : count_process(arguments, &report));

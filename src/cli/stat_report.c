@@ -100,7 +100,7 @@ static void print_text(const struct stat_report *report, FILE *out) {
         }
         thread++;
     }
-    struct sheet sheet = sheet_of(report, NULL);
+    struct sheet sheet = sheet_of(report, nullptr);
     print_plain(out, text_string(&report->subject));
     fprintf(out, ", in %.3f s\n", (double)report->elapsed / NS_PER_S);
     print_sheet(report, &sheet, out);
@@ -140,7 +140,7 @@ static void print_json_sheet(const struct stat_report *report, const struct shee
 }
 
 static void print_json(const struct stat_report *report, FILE *out) {
-    struct sheet sheet = sheet_of(report, NULL);
+    struct sheet sheet = sheet_of(report, nullptr);
     print_json_string(out, "{\"subject\": ", text_string(&report->subject));
     fprintf(out, ", \"elapsed\": %" PRIu64, report->elapsed);
     print_json_sheet(report, &sheet, out);
@@ -165,5 +165,5 @@ struct error *stat_report_write(const struct stat_report *report, bool as_json, 
     if (report->subject.failed || report->refusals.failed || report->thread_names.failed)
         return &error_no_memory;
     (as_json ? print_json : print_text)(report, out);
-    return fflush(out) == 0 ? NULL : error_from_code(errno, "cannot write the counts");
+    return fflush(out) == 0 ? nullptr : error_from_code(errno, "cannot write the counts");
 }

@@ -14,4 +14,4 @@ struct stat_report {
     struct text thread_names; // one for each thread of the counters, with a NUL; or none
 };
 
-MUST_USE struct error *stat_report_write(const struct stat_report *report, bool as_json, FILE *out);
+[[nodiscard]] struct error *stat_report_write(const struct stat_report *report, bool as_json, FILE *out);

@@ -15,7 +15,7 @@ void targets_deinit(struct targets *targets) {
 
 // 0 unless the text is a process id.
 static pid_t pid_of(const char *text) {
-    long number = text[strspn(text, "0123456789")] ? 0 : strtol(text, NULL, 10);
+    long number = text[strspn(text, "0123456789")] ? 0 : strtol(text, nullptr, 10);
     return (pid_t)MIN(number, INT_MAX);
 }
 
@@ -43,7 +43,7 @@ static void add_if_jvm(const char *name, void *context) {
 static struct error *add(struct targets *targets, pid_t pid) {
     for (size_t i = 0; i < targets->all.count; i++) {
         if (targets->all.items[i].pid == pid)
-            return NULL;
+            return nullptr;
     }
     if (!vec_reserve(&targets->all, 1))
         return &error_no_memory;
@@ -57,7 +57,7 @@ static enum fit fit_of(const struct arguments *arguments, const struct target_pr
                                                                       : FIT_WHOLE;
 }
 
-// `name` is NULL for all.
+// `name` is null for all.
 static struct error *add_named(const struct arguments *arguments, const char *name, bool must_be_clear,
                                struct targets *targets) {
     CLEANUP(targets_deinit) struct targets jvms = {0}, fitting = {0};
@@ -85,7 +85,7 @@ static struct error *add_named(const struct arguments *arguments, const char *na
         if (error_dismiss(add(targets, fitting.all.items[i].pid)) && targets->all.count)
             target_deinit(&targets->all.items[--targets->all.count]);
     }
-    return NULL;
+    return nullptr;
 }
 
 static struct error *find(const struct arguments *arguments, bool must_be_clear, struct targets *targets) {
@@ -95,7 +95,7 @@ static struct error *find(const struct arguments *arguments, bool must_be_clear,
             return error_create("'%s' is neither a process id nor a name", word);
         TRY(pid_of(word) ? add(targets, pid_of(word)) : add_named(arguments, word, must_be_clear, targets));
     }
-    return arguments->targets.count ? NULL : add_named(arguments, NULL, must_be_clear, targets);
+    return arguments->targets.count ? nullptr : add_named(arguments, nullptr, must_be_clear, targets);
 }
 
 struct error *targets_find(const struct arguments *arguments, struct targets *targets) {
@@ -110,7 +110,7 @@ struct error *targets_choose(const struct arguments *arguments, struct targets *
         if (!jvm_filter_keeps(&arguments->options.jvms, &targets->all.items[i].command))
             return error_create("--match or --nomatch rules out process %d", targets->all.items[i].pid);
     }
-    return targets->all.count ? NULL : error_create("the JVM has just ended");
+    return targets->all.count ? nullptr : error_create("the JVM has just ended");
 }
 
 void target_describe(const struct target_process *target, size_t longest, struct text *out) {

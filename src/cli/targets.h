@@ -11,10 +11,10 @@ struct targets {
 void targets_deinit(struct targets *targets);
 
 // All that fit, and with no names every JVM. Of those that a name fits, only those that it fits best.
-MUST_USE struct error *targets_find(const struct arguments *arguments, struct targets *targets);
+[[nodiscard]] struct error *targets_find(const struct arguments *arguments, struct targets *targets);
 
 // The same, but a name must fit some JVM, and without --all only one.
-MUST_USE struct error *targets_choose(const struct arguments *arguments, struct targets *targets);
+[[nodiscard]] struct error *targets_choose(const struct arguments *arguments, struct targets *targets);
 
 void targets_print(const struct targets *targets, FILE *out);
 

@@ -27,7 +27,7 @@ int terminal_catch(const int *signals, sigset_t *before) {
     for (; *signals; signals++) {
         struct sigaction action;
         // Under nohup, a hang-up is not meant for us.
-        if (*signals != SIGHUP || (sigaction(SIGHUP, NULL, &action) == 0 && action.sa_handler != SIG_IGN))
+        if (*signals != SIGHUP || (sigaction(SIGHUP, nullptr, &action) == 0 && action.sa_handler != SIG_IGN))
             sigaddset(&set, *signals);
     }
     int fd = signalfd(-1, &set, SFD_CLOEXEC | SFD_NONBLOCK);

@@ -14,7 +14,7 @@ static struct hwagent_alarm *take_free(void) {
     unsigned place = 0;
     while (alarms.all && place < MAX_ALARMS && atomic_load(&alarms.all[place].tid))
         place++;
-    struct hwagent_alarm *alarm = alarms.all && place < MAX_ALARMS ? &alarms.all[place] : NULL;
+    struct hwagent_alarm *alarm = alarms.all && place < MAX_ALARMS ? &alarms.all[place] : nullptr;
     if (alarm) {
         atomic_store(&alarm->tid, process_own_tid());
         atomic_store(&alarms.used, MAX(atomic_load(&alarms.used), place + 1));
@@ -41,7 +41,7 @@ static struct error *open_event(struct hwagent_alarm *alarm, const char *name) {
         return perf_explain(counted.events[0], &attr, errno);
     alarm->open = (struct perf_counting){{fd}, 1};
     return perf_direct_signals(fd, SIGIO, process_own_tid())
-               ? NULL
+               ? nullptr
                : error_from_code(errno, "cannot direct the signal");
 }
 

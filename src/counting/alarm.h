@@ -27,8 +27,8 @@ struct hwagent_alarm {
 };
 
 // For the calling thread. It is not armed yet.
-MUST_USE struct error *alarm_create(const char *event, alarm_callback *callback, void *context,
-                                    struct hwagent_alarm **out);
+[[nodiscard]] struct error *alarm_create(const char *event, alarm_callback *callback, void *context,
+                                         struct hwagent_alarm **out);
 void alarm_destroy(struct hwagent_alarm *alarm);
 
 // The rest is safe in a signal handler.

@@ -61,14 +61,14 @@ static struct error *open_thread(struct counters *counters, pid_t tid, enum coun
                 continue;
             close_thread(counters, &thread);
             *is_gone = code == ESRCH;
-            return *is_gone ? NULL
+            return *is_gone ? nullptr
                    : code == EACCES || code == EPERM || code == EMFILE
                        ? error_from_code(code, "cannot count thread %d", tid)
                        : perf_explain(counted->events[first + refused], &plan->attrs[refused], code);
         }
     }
     counters->threads.items[counters->threads.count++] = thread;
-    return NULL;
+    return nullptr;
 }
 
 // The application comes first.
@@ -86,7 +86,7 @@ static struct error *check_descriptors(struct counters *counters, size_t threads
             "counting %zu threads would take %zu descriptors, which is over half of the limit; count "
             "fewer events, or raise ulimit -n",
             threads, threads * each);
-    return NULL;
+    return nullptr;
 }
 
 struct error *counters_open_threads(struct counters *counters, const pid_t *tids, size_t count,
@@ -96,18 +96,18 @@ struct error *counters_open_threads(struct counters *counters, const pid_t *tids
         bool is_gone = false, is_repeated = false;
         for (size_t before = 0; before < i; before++)
             is_repeated |= tids[before] == tids[i];
-        TRY(is_repeated ? NULL : open_thread(counters, tids[i], reach, &is_gone));
+        TRY(is_repeated ? nullptr : open_thread(counters, tids[i], reach, &is_gone));
         if (is_gone)
             return error_create("there is no thread %d", tids[i]);
     }
     counters->is_running = reach == COUNT_NEW_PROGRAM;
-    return NULL;
+    return nullptr;
 }
 
 // Only hardware counters can be read so. Without the pages, a system call serves.
 static void map_pages(struct counted_lane *lane, const struct perf_plan *plan) {
     for (size_t i = 0; plan->hardware == (1U << plan->count) - 1 && i < plan->count; i++) {
-        void *page = mmap(NULL, plan->page_size, PROT_READ, MAP_SHARED, lane->open.fds[i], 0);
+        void *page = mmap(nullptr, plan->page_size, PROT_READ, MAP_SHARED, lane->open.fds[i], 0);
         if (page == MAP_FAILED)
             return;
         lane->pages[i] = page;
@@ -123,7 +123,7 @@ struct error *counters_open_self(struct counters *counters) {
             map_pages(lane++, &group->plans[type]);
     }
     counters->self = __builtin_thread_pointer();
-    return NULL;
+    return nullptr;
 }
 
 struct tids {
@@ -135,7 +135,7 @@ static void tids_deinit(struct tids *tids) {
 }
 
 static void add_tid(const char *name, void *context) {
-    (void)vec_push(&((struct tids *)context)->all, (pid_t)strtol(name, NULL, 10));
+    (void)vec_push(&((struct tids *)context)->all, (pid_t)strtol(name, nullptr, 10));
 }
 
 // Both are in the order of the folder's names.
@@ -167,7 +167,7 @@ struct error *counters_open_process(struct counters *counters, pid_t pid) {
             return error_create("there is no process %d", pid);
         process_each_file(AT_FDCWD, folder, add_tid, &after);
         if (try == TRIES || !has_newcomers(&before, &after))
-            return NULL;
+            return nullptr;
         close_threads(counters);
     }
 }
@@ -175,7 +175,7 @@ struct error *counters_open_process(struct counters *counters, pid_t pid) {
 static bool read_pages(struct counted_lane *lane) {
     for (size_t i = 0; i < lane->open.count; i++) {
         if (!lane->pages[i] ||
-            !perf_page_read(lane->pages[i], &lane->last.values[i], i ? NULL : &lane->last.times))
+            !perf_page_read(lane->pages[i], &lane->last.values[i], i ? nullptr : &lane->last.times))
             return false;
     }
     return true;
@@ -203,7 +203,7 @@ static struct error *read_all(struct counters *counters) {
                 return error_from_code(errno, "cannot read the counters");
         }
     }
-    return NULL;
+    return nullptr;
 }
 
 static struct error *set_running(struct counters *counters, bool runs) {
@@ -215,7 +215,7 @@ static struct error *set_running(struct counters *counters, bool runs) {
         }
     }
     counters->is_running = runs;
-    return NULL;
+    return nullptr;
 }
 
 struct error *counters_start(struct counters *counters) {
@@ -233,7 +233,7 @@ struct error *counters_reset(struct counters *counters) {
         for (struct counted_lane *lane = lanes; lane < lanes + counters->lane_count; lane++)
             lane->origin = lane->last;
     }
-    return NULL;
+    return nullptr;
 }
 
 static uint64_t since(uint64_t origin, uint64_t now) {
@@ -277,5 +277,5 @@ struct error *counters_read(struct counters *counters, struct count *counts) {
     memset(counts, 0, counters->counted.count * sizeof(*counts));
     for (size_t i = 0; i < counters->threads.count; i++)
         counters_add_thread(counters, i, counts);
-    return NULL;
+    return nullptr;
 }

@@ -19,7 +19,7 @@ struct counted_thread {
         struct perf_counting open;
         struct perf_reading origin, last;
         struct perf_event_mmap_page *pages[PERF_MAX_GROUP]; // if it can be read without a system call
-    } * lanes;                                              // group after group
+    } *lanes;                                               // group after group
 };
 
 struct counters {
@@ -27,7 +27,7 @@ struct counters {
     VEC(struct counted_thread) threads;
     size_t lane_count;
     bool is_running;
-    const void *self; // the thread pointer of the only thread, if that has opened them; or NULL
+    const void *self; // the thread pointer of the only thread, if that has opened them; or null
 };
 
 enum counting_reach {
@@ -38,20 +38,20 @@ enum counting_reach {
 
 // Start with all zero, fill in `counted`, and then call one of these. Call counters_deinit() whatever
 // happens.
-MUST_USE struct error *counters_open_self(struct counters *counters);
-MUST_USE struct error *counters_open_threads(struct counters *counters, const pid_t *tids, size_t count,
-                                             enum counting_reach reach);
+[[nodiscard]] struct error *counters_open_self(struct counters *counters);
+[[nodiscard]] struct error *counters_open_threads(struct counters *counters, const pid_t *tids, size_t count,
+                                                  enum counting_reach reach);
 // A thread that starts later is counted with the one that has started it.
-MUST_USE struct error *counters_open_process(struct counters *counters, pid_t pid);
+[[nodiscard]] struct error *counters_open_process(struct counters *counters, pid_t pid);
 void counters_deinit(struct counters *counters);
 
 // These do nothing if it is so already.
-MUST_USE struct error *counters_start(struct counters *counters);
-MUST_USE struct error *counters_stop(struct counters *counters);
+[[nodiscard]] struct error *counters_start(struct counters *counters);
+[[nodiscard]] struct error *counters_stop(struct counters *counters);
 
-MUST_USE struct error *counters_reset(struct counters *counters);
+[[nodiscard]] struct error *counters_reset(struct counters *counters);
 
 // Gives the sum over the threads, one count for each event.
-MUST_USE struct error *counters_read(struct counters *counters, struct count *counts);
+[[nodiscard]] struct error *counters_read(struct counters *counters, struct count *counts);
 // Adds one thread's part of the last reading to the counts.
 void counters_add_thread(const struct counters *counters, size_t thread, struct count *counts);

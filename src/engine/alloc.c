@@ -52,7 +52,7 @@ static void disarm(struct stream *stream) {
 static struct error *start(struct engine *engine) {
     (void)engine;
     atomic_store(&shared.is_on, true);
-    return NULL;
+    return nullptr;
 }
 
 static void stop(struct engine *engine) {
@@ -84,7 +84,7 @@ static const struct engine_ops live_ops = {arm,          disarm,         .start 
 static void delete_released(JNIEnv *jni, size_t most) {
     for (; most > 0; most--) {
         pthread_mutex_lock(&shared.mutex);
-        jweak reference = shared.released.count ? shared.released.items[--shared.released.count] : NULL;
+        jweak reference = shared.released.count ? shared.released.items[--shared.released.count] : nullptr;
         if (!shared.released.count)
             vec_deinit(&shared.released);
         pthread_mutex_unlock(&shared.mutex);
@@ -103,7 +103,7 @@ static void report_blind_spot(struct reporter *reporter, const struct engine *en
     reporter->trace.count = 0;
     if (gap / BEYOND_CHANCE > interval)
         reporter_write(reporter, engine, (struct tick){{gap / interval - 1, gap - interval}, .is_lost = true},
-                       0, NULL);
+                       0, nullptr);
 }
 
 static uint64_t weigh(const struct hotspot *vm, struct reporter *reporter, struct stream *stream,
@@ -129,16 +129,16 @@ static bool report(const struct hotspot *vm, uintptr_t class, uint64_t size, str
     if (!reporter)
         return false;
     struct stream *all = reporter_stream(reporter, &alloc_ops),
-                  *live = object.reference ? reporter_stream(reporter, &live_ops) : NULL;
+                  *live = object.reference ? reporter_stream(reporter, &live_ops) : nullptr;
     struct amount amount = {1};
     if (all || live) {
         amount.weight = weigh(vm, reporter, all ? all : live, size);
         reporter_walk(reporter);
     }
     if (all)
-        reporter_write(reporter, all->engine, (struct tick){amount}, class, NULL);
-    bool is_taken =
-        live && reporter_write(reporter, live->engine, (struct tick){amount, .object = object}, class, NULL);
+        reporter_write(reporter, all->engine, (struct tick){amount}, class, nullptr);
+    bool is_taken = live && reporter_write(reporter, live->engine, (struct tick){amount, .object = object},
+                                           class, nullptr);
     reporter_end(reporter);
     return is_taken;
 }
@@ -179,11 +179,13 @@ static struct error *subscribe(struct java *java, uint64_t interval) {
         .bits = {[CAPABILITY_SAMPLED_OBJECT_ALLOC / 8] = 1 << CAPABILITY_SAMPLED_OBJECT_ALLOC % 8}};
     void *callbacks[EVENT_SAMPLED_OBJECT_ALLOC - JVMTI_MIN_EVENT_TYPE_VAL + 1] = {0};
     callbacks[ARRAY_SIZE(callbacks) - 1] = on_allocation;
+    // NOLINTBEGIN(bugprone-invalid-enum-default-initialization): a zero ends the list
     struct subscription_terms terms = {"allocations",
                                        capabilities.all,
                                        {(jvmtiEvent)EVENT_SAMPLED_OBJECT_ALLOC},
                                        callbacks,
                                        sizeof(callbacks)};
+    // NOLINTEND(bugprone-invalid-enum-default-initialization)
     shared.java = java;
     TRY(subscription_open(java, &terms, &shared.jvmti));
     jvmtiEnv *jvmti = shared.jvmti;
@@ -193,7 +195,7 @@ static struct error *subscribe(struct java *java, uint64_t interval) {
     atomic_store(&shared.earlier_interval, atomic_load(&java->phase) == JAVA_STARTING ? interval : earlier);
     atomic_store(&shared.changed_at, clock_now(CLOCK_MONOTONIC));
     jvmtiError code = set_interval(jvmti, interval > 1 ? (jint)interval : 0);
-    return code ? error_create("the JVM refuses to sample allocations: JVMTI error %d", code) : NULL;
+    return code ? error_create("the JVM refuses to sample allocations: JVMTI error %d", code) : nullptr;
 }
 
 struct error *alloc_select(const struct event_request *request, const struct engine_settings *settings,
@@ -207,5 +209,5 @@ struct error *alloc_select(const struct event_request *request, const struct eng
     METRIC_SET(choice->metrics->mechanism, tracks ? "JVMTI and weak references" : "JVMTI");
     if (tracks)
         atomic_store(&shared.tracks, true);
-    return shared.users++ ? NULL : subscribe(settings->java, request->interval);
+    return shared.users++ ? nullptr : subscribe(settings->java, request->interval);
 }

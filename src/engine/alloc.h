@@ -6,5 +6,6 @@
 
 #include "engine/select.h"
 
-MUST_USE struct error *alloc_select(const struct event_request *request,
-                                    const struct engine_settings *settings, struct engine_choice *choice);
+[[nodiscard]] struct error *alloc_select(const struct event_request *request,
+                                         const struct engine_settings *settings,
+                                         struct engine_choice *choice);

@@ -46,7 +46,7 @@ struct error *counted_finish(struct counted *counted) {
         struct counted_group *group = &counted->groups.items[counted->groups.count++];
         group->lane_count = fitting_plan_counting(&fitting, group->plans);
     }
-    return counted->count ? NULL : error_create("there is no event to count");
+    return counted->count ? nullptr : error_create("there is no event to count");
 }
 
 void counted_deinit(struct counted *counted) {

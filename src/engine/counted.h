@@ -23,10 +23,10 @@ struct counted {
 };
 
 // Start with all zero. Fails with the cause and the remedy, and then leaves the events as they were.
-MUST_USE struct error *counted_add(struct counted *counted, const char *name);
+[[nodiscard]] struct error *counted_add(struct counted *counted, const char *name);
 // Call it once, after the last event.
-MUST_USE struct error *counted_finish(struct counted *counted);
+[[nodiscard]] struct error *counted_finish(struct counted *counted);
 void counted_deinit(struct counted *counted);
 
 // Fails as counted_add() would.
-MUST_USE struct error *counted_try(const struct event *event);
+[[nodiscard]] struct error *counted_try(const struct event *event);

@@ -50,7 +50,7 @@ static size_t make_plans(const struct fitting *fitting, const struct fitted *eve
     for (size_t type = 0; type < cores.count; type++) {
         if (!(cores.mask >> type & 1))
             continue;
-        *plan = (struct perf_plan){.filter = events->attr.sample_period ? fitting->filter : NULL,
+        *plan = (struct perf_plan){.filter = events->attr.sample_period ? fitting->filter : nullptr,
                                    .signal = fitting->signal,
                                    .page_size = (size_t)getpagesize(),
                                    .pages = pages};
@@ -124,7 +124,7 @@ static struct error *fit(struct fitting *fitting, const struct event *event, str
     struct perf_event_attr refused;
     int code = try_variants(fitting, fitted, &refused);
     if (code == 0)
-        return NULL;
+        return nullptr;
     struct error *cause = perf_explain(event, &refused, code);
     bool samples_time = event->kind == EVENT_CLOCK && attr.sample_period;
     if ((code != EACCES && code != EPERM) || attr.exclude_kernel || attr.exclude_user ||
@@ -137,7 +137,7 @@ static struct error *fit(struct fitting *fitting, const struct event *event, str
             fitting_note(fitting, cause, "Counting in user mode only.");
         else
             error_destroy(cause);
-        return NULL;
+        return nullptr;
     }
     if (code == EINVAL) // it cannot tell the modes apart, so permission is what it lacks
         return cause;
@@ -173,14 +173,14 @@ struct error *fit_leader(struct fitting *fitting, const struct event *event, uin
     fitting->count = 0;
     TRY(fit(fitting, event, attr));
     fitting->count = 1;
-    return NULL;
+    return nullptr;
 }
 
 struct error *fit_counter(struct fitting *fitting, const struct event *event) {
     fitting->count = 0;
     TRY(fit(fitting, event, (struct perf_event_attr){0}));
     fitting->count = 1;
-    return NULL;
+    return nullptr;
 }
 
 size_t fitting_plan_counting(const struct fitting *fitting, struct perf_plan plans[MAX_CORE_TYPES]) {
@@ -191,7 +191,7 @@ static bool has_room(const struct fitting *fitting, size_t count) {
     struct perf_plan plans[MAX_CORE_TYPES];
     size_t plan_count = make_plans(fitting, fitting->events, count, 0, plans);
     // The calling thread may be on a type of core that is left out.
-    bool runs = !plans[0].hardware || plan_count < common_cores(fitting->events, count).count;
+    bool runs = plan_count < common_cores(fitting->events, count).count || (plan_count && !plans[0].hardware);
     for (size_t i = 0; i < plan_count && !runs; i++)
         runs = perf_try_running(&plans[i]);
     return runs;
@@ -201,7 +201,7 @@ static bool has_room(const struct fitting *fitting, size_t count) {
     "never gets a hardware counter: the PMU has too few, or the NMI watchdog or pinned events hold them"
 
 struct error *fitting_check_room(const struct fitting *fitting) {
-    return has_room(fitting, fitting->count) ? NULL
+    return has_room(fitting, fitting->count) ? nullptr
                                              : error_create("%s " NO_ROOM, fitting->events[0].event->name);
 }
 
@@ -216,7 +216,7 @@ struct error *fit_member(struct fitting *fitting, const struct event *event) {
     if (event->kind == EVENT_HARDWARE && !has_room(fitting, fitting->count + 1))
         return error_create("%s, in the group of %s, " NO_ROOM, event->name, leader);
     fitting->count++;
-    return NULL;
+    return nullptr;
 }
 
 void fitting_describe(const struct fitting *fitting, size_t pages, struct perf_setup *setup) {

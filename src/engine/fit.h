@@ -24,14 +24,14 @@ void fitting_init(struct fitting *fitting, const struct engine_settings *setting
 
 // Each fails with the cause and the remedy, and then leaves the group as it was. An event that may not count
 // in kernel mode counts in user mode, and says so, unless it is CPU time.
-MUST_USE struct error *fit_leader(struct fitting *fitting, const struct event *event, uint64_t interval,
-                                  uint64_t frequency);
-MUST_USE struct error *fit_counter(struct fitting *fitting,
-                                   const struct event *event); // a leader that only counts
-MUST_USE struct error *fit_member(struct fitting *fitting, const struct event *event);
+[[nodiscard]] struct error *fit_leader(struct fitting *fitting, const struct event *event, uint64_t interval,
+                                       uint64_t frequency);
+[[nodiscard]] struct error *fit_counter(struct fitting *fitting,
+                                        const struct event *event); // a leader that only counts
+[[nodiscard]] struct error *fit_member(struct fitting *fitting, const struct event *event);
 
 // Fails if the group opens, but other users of the PMU leave it no room.
-MUST_USE struct error *fitting_check_room(const struct fitting *fitting);
+[[nodiscard]] struct error *fitting_check_room(const struct fitting *fitting);
 
 // With no pages, the setup has only the leader.
 void fitting_describe(const struct fitting *fitting, size_t pages, struct perf_setup *setup);

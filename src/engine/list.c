@@ -89,7 +89,7 @@ static void begin(void *context, const char *title, const struct error *absence)
     struct listing *listing = context;
     end_family(listing);
     text_format(listing->out, "%s\n", title);
-    listing->family_size = absence != NULL;
+    listing->family_size = absence != nullptr;
     if (absence)
         text_format(listing->out, "  Not available: %s\n", absence->message);
 }

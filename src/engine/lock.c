@@ -101,7 +101,7 @@ static void JNICALL on_contention(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread, 
         return;
     uint64_t now = clock_now(CLOCK_MONOTONIC);
     if (may_leave_carrier(vm)) {
-        (*jvmti)->SetThreadLocalStorage(jvmti, NULL, (void *)now);
+        (*jvmti)->SetThreadLocalStorage(jvmti, nullptr, (void *)now);
         return;
     }
     uintptr_t class = java_class_of(hooks.java, jni, object);
@@ -111,9 +111,10 @@ static void JNICALL on_contention(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread, 
 
 static void JNICALL on_entry(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread, jobject object) {
     (void)thread;
-    void *since = NULL;
-    if (may_leave_carrier(hooks.java->vm) && !(*jvmti)->GetThreadLocalStorage(jvmti, NULL, &since) && since) {
-        (*jvmti)->SetThreadLocalStorage(jvmti, NULL, NULL);
+    void *since = nullptr;
+    if (may_leave_carrier(hooks.java->vm) && !(*jvmti)->GetThreadLocalStorage(jvmti, nullptr, &since) &&
+        since) {
+        (*jvmti)->SetThreadLocalStorage(jvmti, nullptr, nullptr);
         begin_wait((uintptr_t)since, java_class_of(hooks.java, jni, object), 0);
     }
     end_wait();
@@ -141,7 +142,7 @@ static int wait_for_lock(pthread_cond_t *condition, pthread_mutex_t *mutex, cons
 
 // These end in tail calls, so that they leave no frame of ours in any other wait.
 static int hooked_wait(pthread_cond_t *condition, pthread_mutex_t *mutex) {
-    return begin_park() ? wait_for_lock(condition, mutex, NULL) : pthread_cond_wait(condition, mutex);
+    return begin_park() ? wait_for_lock(condition, mutex, nullptr) : pthread_cond_wait(condition, mutex);
 }
 
 static int hooked_timed_wait(pthread_cond_t *condition, pthread_mutex_t *mutex,
@@ -158,7 +159,7 @@ static const struct import_hook waits[] = {
 
 static bool arm(struct engine *engine, struct stream *stream, struct target target) {
     (void)engine, (void)target;
-    stream->wait = NULL;
+    stream->wait = nullptr;
     return true;
 }
 
@@ -176,7 +177,7 @@ static bool settle(struct stream *stream, struct target target) {
 static void report_open_wait(struct thread *thread, void *context) {
     (void)context;
     const struct reporter *reporter = ((const struct captured_thread *)thread->state)->reporter;
-    const struct stream *stream = reporter ? reporter_stream(reporter, &ops) : NULL;
+    const struct stream *stream = reporter ? reporter_stream(reporter, &ops) : nullptr;
     if (stream)
         report_so_far(stream, 0);
 }
@@ -184,7 +185,7 @@ static void report_open_wait(struct thread *thread, void *context) {
 static bool flush(struct engine *engine, bool forgets) {
     parked_flush(lock_engine_of(engine)->parked);
     if (!forgets)
-        threads_each(report_open_wait, NULL);
+        threads_each(report_open_wait, nullptr);
     return true;
 }
 
@@ -192,7 +193,7 @@ static void stop(struct engine *base) {
     struct lock_engine *engine = lock_engine_of(base);
     atomic_store(&hooks.is_on, false);
     parked_stop(engine->parked);
-    engine->parked = NULL;
+    engine->parked = nullptr;
 }
 
 static struct error *start(struct engine *base) {
@@ -201,7 +202,7 @@ static struct error *start(struct engine *base) {
     TRY(parked_start((struct parked_settings){hooks.java, base, look_interval, true}, &engine->parked));
     imports_patch_loaded(hooks.java->vm->library_bias, imports_patch, waits, ARRAY_SIZE(waits));
     atomic_store(&hooks.is_on, true);
-    return NULL;
+    return nullptr;
 }
 
 static const struct engine_ops ops = {arm,          disarm,        .settle = settle, .start = start,

@@ -9,4 +9,4 @@
 
 #include "engine/select.h"
 
-MUST_USE struct error *lock_select(const struct engine_settings *settings, struct engine_choice *choice);
+[[nodiscard]] struct error *lock_select(const struct engine_settings *settings, struct engine_choice *choice);

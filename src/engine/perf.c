@@ -66,5 +66,5 @@ struct error *perf_engine_create(const struct perf_setup *setup, struct engine *
         .budget = perf_allowance(setup->plans),
     };
     *out = &engine->engine;
-    return NULL;
+    return nullptr;
 }

@@ -55,7 +55,7 @@ struct lane {
     uint64_t own_events[PERF_MAX_GROUP]; // not yet reported
 };
 
-MUST_USE struct error *perf_engine_create(const struct perf_setup *setup, struct engine **engine);
+[[nodiscard]] struct error *perf_engine_create(const struct perf_setup *setup, struct engine **engine);
 
 // With a first period, or with 0 for the lasting one.
 bool perf_lane_open(const struct perf_setup *setup, struct stream *stream, size_t number,

@@ -78,7 +78,7 @@ static struct error *use_timers(struct selection *selection, struct error *cause
     struct metric *metric = add_metric(selection, request->event, 0);
     METRIC_SET(metric->mechanism, "CPU timers");
     metric_copy_text(metric->name, "cpu");
-    return NULL;
+    return nullptr;
 }
 
 // A PMU's events are too many and too uneven to be allowed for exactly. Every period must dwarf them instead.
@@ -153,7 +153,7 @@ static struct error *add_fallback(struct selection *selection, const struct perf
     setup.shortest_period = first->shortest_period;
     setup.raised_by_signal = first->raised_by_signal;
     setup.raised_by_sample = first->raised_by_sample;
-    return setup.interval ? perf_engine_create(&setup, fallback) : NULL;
+    return setup.interval ? perf_engine_create(&setup, fallback) : nullptr;
 }
 
 static struct error *use_perf(struct selection *selection) {
@@ -223,11 +223,11 @@ struct error *engine_check_jvm(const struct event *event, const struct engine_se
     enum {
         FIRST_TO_SAMPLE_ALLOCATIONS = 11
     };
-    const struct hotspot *vm = settings->java ? settings->java->vm : NULL;
+    const struct hotspot *vm = settings->java ? settings->java->vm : nullptr;
     return vm && event_unit(event) == UNIT_BYTES && vm->version < FIRST_TO_SAMPLE_ALLOCATIONS
                ? error_create("%s needs JDK %d or later, which samples allocations for JVMTI; this is JDK %u",
                               event->name, FIRST_TO_SAMPLE_ALLOCATIONS, vm->version)
-               : NULL;
+               : nullptr;
 }
 
 static struct error *select_own(struct selection *selection) {
@@ -241,7 +241,7 @@ static struct error *select_own(struct selection *selection) {
         : request->event->kind == EVENT_LOCK     ? lock_select(settings, choice)
                                                  : wall_select(request, settings, choice));
     choice->engine->metric_count = 1;
-    return NULL;
+    return nullptr;
 }
 
 struct error *engine_select(const struct event_request *request, const struct engine_settings *settings,
@@ -255,7 +255,7 @@ struct error *engine_select(const struct event_request *request, const struct en
                                                                 : select_counter(&selection);
     if (error) {
         engine_destroy(choice->engine);
-        choice->engine = NULL;
+        choice->engine = nullptr;
     }
     return error;
 }

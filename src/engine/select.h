@@ -14,7 +14,7 @@ struct event_request {
     struct event *event, *counters[MAX_COUNTERS];
     size_t counter_count;
     uint64_t interval, frequency; // one of them is zero
-    const char *filter;           // or NULL
+    const char *filter;           // or null
 };
 
 struct engine_settings {
@@ -22,7 +22,7 @@ struct engine_settings {
     uint64_t pages;
     int signal; // 0 for the best
     clockid_t clock;
-    struct java *java; // NULL outside a JVM
+    struct java *java; // null outside a JVM
 };
 
 static inline int engine_timer_signal(const struct engine_settings *settings) {
@@ -33,18 +33,20 @@ struct engine_choice {
     struct engine *engine;                     // the caller's to destroy
     struct metric metrics[PERF_MAX_GROUP + 1]; // what will really be measured
     struct text notice;                        // why that is not quite what was asked for
-    struct error *omissions[MAX_COUNTERS];     // why a counter is left out, or NULL
+    struct error *omissions[MAX_COUNTERS];     // why a counter is left out, or null
     bool is_mistake;                           // the failure is the request's, and not the machine's
 };
 
 // Fails, with the cause and the remedy, if nothing can stand in for the event. The request must outlive the
 // engine. Call engine_choice_deinit() whatever happens.
-MUST_USE struct error *engine_select(const struct event_request *request,
-                                     const struct engine_settings *settings, struct engine_choice *choice);
+[[nodiscard]] struct error *engine_select(const struct event_request *request,
+                                          const struct engine_settings *settings,
+                                          struct engine_choice *choice);
 void engine_choice_deinit(struct engine_choice *choice);
 
 // Fails if this JVM cannot give an event that is not perf's.
-MUST_USE struct error *engine_check_jvm(const struct event *event, const struct engine_settings *settings);
+[[nodiscard]] struct error *engine_check_jvm(const struct event *event,
+                                             const struct engine_settings *settings);
 
 // With its fallbacks.
 void engine_destroy(struct engine *engine);

@@ -23,7 +23,7 @@ bool timer_stream_arm(struct engine *base, struct stream *stream, struct target 
     uint64_t state = atomic_fetch_add(&engine->random, HASH_MULTIPLIER);
     uint64_t first = random_next(&state) % engine->interval / engine->tick * engine->tick + 1;
     struct itimerspec times = {clock_timespec(engine->interval), clock_timespec(first)};
-    if (syscall(SYS_timer_settime, stream->timer.id, 0, &times, NULL) == 0)
+    if (syscall(SYS_timer_settime, stream->timer.id, 0, &times, nullptr) == 0)
         return true;
     timer_stream_disarm(stream);
     return false;
@@ -55,5 +55,5 @@ struct error *timer_engine_create(uint64_t interval, int signal, struct engine *
         return &error_no_memory;
     timer_engine_init(engine, &ops, timer_engine_interval(interval), signal);
     *out = &engine->engine;
-    return NULL;
+    return nullptr;
 }

@@ -18,7 +18,7 @@ struct timer_engine {
 // The interval that such an engine really has, when asked for this one.
 uint64_t timer_engine_interval(uint64_t wanted);
 
-MUST_USE struct error *timer_engine_create(uint64_t interval, int signal, struct engine **engine);
+[[nodiscard]] struct error *timer_engine_create(uint64_t interval, int signal, struct engine **engine);
 
 // For an engine that is built on this one. With an interval below the tick, a signal brings several samples.
 void timer_engine_init(struct timer_engine *engine, const struct engine_ops *ops, uint64_t interval,

@@ -24,7 +24,7 @@ static bool source_open(struct source *source, struct perf_event_attr attr, cons
     attr.exclude_kernel = attr.exclude_hv = 1;
     attr.sigtrap = attr.remove_on_exec = like && like->attrs[0].sigtrap;
     *source = (struct source){{.attrs = {attr}, .count = 1, .signal = like ? like->signal : 0}};
-    struct error *error = like ? signals_claim(like->signal, trial_signal) : NULL;
+    struct error *error = like ? signals_claim(like->signal, trial_signal) : nullptr;
     bool opened = !error && perf_group_open(&source->group, &source->plan,
                                             (struct target){process_own_tid(), &trial}, period);
     error_destroy(error);
@@ -60,7 +60,8 @@ uint64_t trial_events_per_signal(const struct perf_plan *plan) {
         return 0;
     uint64_t quiet = UINT64_MAX, signalled = UINT64_MAX;
     for (int round = 0; round < ROUNDS; round++) {
-        uint64_t without = count_during_faults(&counting, NULL), with = count_during_faults(&counting, plan);
+        uint64_t without = count_during_faults(&counting, nullptr),
+                 with = count_during_faults(&counting, plan);
         quiet = MIN(quiet, without);
         signalled = MIN(signalled, with);
     }

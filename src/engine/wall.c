@@ -29,7 +29,7 @@ static void stop(struct engine *base) {
     struct wall_engine *engine = wall_engine_of(base);
     worker_stop(&engine->watcher.worker);
     parked_stop(engine->parked);
-    engine->parked = NULL;
+    engine->parked = nullptr;
 }
 
 static struct error *start(struct engine *base) {
@@ -54,7 +54,7 @@ static void destroy(struct engine *base) {
 
 // Says why not, if switches cannot be noted.
 static bool can_note_switches(const struct event *event, const struct perf_plan *plan, struct text *notice) {
-    int code = perf_try(plan, NULL);
+    int code = perf_try(plan, nullptr);
     if (code == 0)
         return true;
     struct event switches = *event;
@@ -84,7 +84,7 @@ struct error *wall_select(const struct event_request *request, const struct engi
     struct perf_plan plan = perf_switch_plan(!settings->no_kernel_frames);
     metric->in_kernel = !engine->counts_running && !settings->user_only &&
                         can_note_switches(request->event, &plan, &choice->notice);
-    watcher_init(&engine->watcher, choice->engine, metric->interval, metric->in_kernel ? &plan : NULL);
+    watcher_init(&engine->watcher, choice->engine, metric->interval, metric->in_kernel ? &plan : nullptr);
     METRIC_SET(metric->mechanism, engine->counts_running ? "thread states and CPU timers"
                                   : metric->in_kernel    ? "thread states and perf switch records"
                                                          : "thread states, without kernel frames");
@@ -96,5 +96,5 @@ struct error *wall_select(const struct event_request *request, const struct engi
             "%sThis process may not read /proc/self/task/*/syscall, as after setuid or setcap, so %s has "
             "only the Java frames of blocked threads.",
             choice->notice.bytes.count ? " " : "", metric->name);
-    return NULL;
+    return nullptr;
 }

@@ -18,8 +18,8 @@ struct wall_engine {
     struct parked *parked;
 };
 
-MUST_USE struct error *wall_select(const struct event_request *request,
-                                   const struct engine_settings *settings, struct engine_choice *choice);
+[[nodiscard]] struct error *wall_select(const struct event_request *request,
+                                        const struct engine_settings *settings, struct engine_choice *choice);
 
 bool wall_stream_poll(struct stream *stream, const struct moment *moment, struct target target);
 bool wall_stream_next(struct stream *stream, struct tick *tick, struct tick_words *words);

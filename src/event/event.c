@@ -54,7 +54,7 @@ struct event_code *event_on_pmu(struct lookup *lookup, struct event *event, cons
 struct error *event_set_absent(struct event *event, enum event_kind kind, struct error *absence) {
     event->kind = kind;
     event->absence = absence;
-    return NULL;
+    return nullptr;
 }
 
 const char *event_read_number(const char *text, uint64_t *number) {
@@ -63,13 +63,13 @@ const char *event_read_number(const char *text, uint64_t *number) {
     char *end;
     errno = 0;
     *number = strtoull(text, &end, is_hexadecimal ? 16 : 10);
-    return length && !errno ? end : NULL;
+    return length && !errno ? end : nullptr;
 }
 
 const char *event_after_prefix(const char *text, const char *prefix) {
     char start[32];
     snprintf(start, strlen(prefix) + 1, "%s", text);
-    return text_same_word(start, prefix) ? text + strlen(prefix) : NULL;
+    return text_same_word(start, prefix) ? text + strlen(prefix) : nullptr;
 }
 
 bool event_is_modifiers(const char *text, size_t length) {
@@ -81,9 +81,9 @@ static struct error *take_modifiers(char *text, struct event *event) {
     char *colon = strrchr(text, ':'), *slash = strrchr(text, '/');
     bool after_terms = slash && slash != strchr(text, '/') && (!colon || colon < slash) &&
                        strcspn(text, ":") > strcspn(text, "/");
-    char *letters = after_terms ? slash + 1 : colon && colon > text && colon[-1] != ':' ? colon + 1 : NULL;
+    char *letters = after_terms ? slash + 1 : colon && colon > text && colon[-1] != ':' ? colon + 1 : nullptr;
     if (!letters || !*letters || !event_is_modifiers(letters, strlen(letters)))
-        return NULL;
+        return nullptr;
     event->in_user = strchr(letters, 'u');
     event->in_kernel = strchr(letters, 'k');
     event->in_hypervisor = strchr(letters, 'h');
@@ -95,7 +95,7 @@ static struct error *take_modifiers(char *text, struct event *event) {
         return error_create("event '%s' has too many p: give at most three, or P for as many as work", text);
     event->precision = strchr(letters, 'P') ? PRECISE_AS_POSSIBLE : (uint8_t)precision;
     *(after_terms ? letters : colon) = '\0';
-    return NULL;
+    return nullptr;
 }
 
 // All that a vendor's event says about how often it happens is its name. The intervals are primes, so that
@@ -127,7 +127,7 @@ static struct error *finish(struct lookup *lookup, struct event *event) {
     // Arm's PMUs let a thread read a counter only if its event has asked for that.
     for (size_t i = 0; i < MIN(event->cores.count, lookup->pmus.core_count); i++)
         error_destroy(pmu_set_term(&lookup->pmus, &lookup->pmus.all.items[i], "rdpmc", 1, &event->codes[i]));
-    return NULL;
+    return nullptr;
 }
 
 static struct error *parse(struct lookup *lookup, const char *typed, char *text, struct event *event) {
@@ -140,7 +140,7 @@ static struct error *parse(struct lookup *lookup, const char *typed, char *text,
         return error_create("unknown event '%s'; the nearest is '%s'", typed, lookup->nearest.best);
     if (event->kind == EVENT_UNKNOWN) {
         event_set_absent(event, EVENT_TRACEPOINT, lookup->last_resort);
-        lookup->last_resort = NULL;
+        lookup->last_resort = nullptr;
     }
     if (event->generic_name[0] && !strchr(text, '/'))
         snprintf(event->name, sizeof(event->name), "%.63s%s", event->generic_name, typed + strlen(text));

@@ -63,7 +63,7 @@ struct event {
 
 // Fails if the text is no event. One that only this machine lacks is not a failure: it has an `absence`.
 // `root` comes before /sys and /proc, and is empty but in tests.
-MUST_USE struct error *event_parse(const char *root, const char *text, struct event **event);
+[[nodiscard]] struct error *event_parse(const char *root, const char *text, struct event **event);
 void event_destroy(struct event *event);
 
 // Whether the text is the name of an event that every Linux knows.
@@ -94,7 +94,7 @@ static inline const struct event_code *event_code(const struct event *event, siz
 }
 
 struct event_visitor {
-    // Starts a family of events. `absence` is why none can be listed, or NULL.
+    // Starts a family of events. `absence` is why none can be listed, or null.
     void (*begin)(void *context, const char *title, const struct error *absence);
     void (*visit)(void *context, const char *description, const struct event *event);
     void *context;

@@ -7,7 +7,7 @@
 #include "event/pmus.h"
 
 struct loaded_libpfm {
-    const struct pfm_module *module; // NULL until it is needed
+    const struct pfm_module *module; // null until it is needed
     void *library;
     int file;
 };
@@ -23,7 +23,7 @@ struct lookup {
 
 struct family {
     struct error *(*parse)(struct lookup *lookup, const char *text, struct event *event);
-    void (*each)(struct lookup *lookup, const struct event_visitor *visitor); // may be NULL
+    void (*each)(struct lookup *lookup, const struct event_visitor *visitor); // may be null
 };
 
 extern const struct family generic_family, own_family, ticks_family, probe_family, sysfs_family,
@@ -44,7 +44,7 @@ struct event_code *event_on_pmu(struct lookup *lookup, struct event *event, cons
 // Makes it the event that has these numbers, or adds them for another type of core.
 void event_set_numbers(struct lookup *lookup, struct event_code numbers, struct event *event);
 
-// Takes over the error as the event's absence, and returns NULL.
+// Takes over the error as the event's absence, and returns null.
 struct error *event_set_absent(struct event *event, enum event_kind kind, struct error *absence);
 
 // A hardware or cache event by its generic name, for one PMU of the cores. Returns false if there is none.
@@ -57,7 +57,7 @@ bool own_is_named(const char *text);
 
 void vendor_close(struct loaded_libpfm *libpfm);
 
-// Decimal, or hexadecimal after "0x". Returns what follows, or NULL if there is no number or it is too large.
+// Decimal, or hexadecimal after "0x". Returns what follows, or null if there is no number or it is too large.
 const char *event_read_number(const char *text, uint64_t *number);
-// What follows the prefix, which may be in any letter case, or NULL.
+// What follows the prefix, which may be in any letter case, or null.
 const char *event_after_prefix(const char *text, const char *prefix);

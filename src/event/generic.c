@@ -17,30 +17,30 @@ struct generic {
 #define HARDWARE(name) PERF_TYPE_HARDWARE, PERF_COUNT_HW_##name
 
 static const struct generic generics[] = {
-    {"cpu", NULL, SOFTWARE(CPU_CLOCK), USUAL_TIME_INTERVAL, "CPU time, by the best mechanism there is"},
-    {"cpu-clock", NULL, SOFTWARE(CPU_CLOCK), USUAL_TIME_INTERVAL, "CPU time, by the CPU's clock"},
-    {"task-clock", NULL, SOFTWARE(TASK_CLOCK), USUAL_TIME_INTERVAL, "CPU time, by the thread's clock"},
+    {"cpu", nullptr, SOFTWARE(CPU_CLOCK), USUAL_TIME_INTERVAL, "CPU time, by the best mechanism there is"},
+    {"cpu-clock", nullptr, SOFTWARE(CPU_CLOCK), USUAL_TIME_INTERVAL, "CPU time, by the CPU's clock"},
+    {"task-clock", nullptr, SOFTWARE(TASK_CLOCK), USUAL_TIME_INTERVAL, "CPU time, by the thread's clock"},
     {"page-faults", "faults", SOFTWARE(PAGE_FAULTS), 101, "Page faults"},
-    {"minor-faults", NULL, SOFTWARE(PAGE_FAULTS_MIN), 101, "Page faults that need no disk"},
-    {"major-faults", NULL, SOFTWARE(PAGE_FAULTS_MAJ), 1, "Page faults that wait for a disk"},
-    {"alignment-faults", NULL, SOFTWARE(ALIGNMENT_FAULTS), 1, "Unaligned accesses that the kernel mends"},
-    {"emulation-faults", NULL, SOFTWARE(EMULATION_FAULTS), 1, "Instructions that the kernel emulates"},
+    {"minor-faults", nullptr, SOFTWARE(PAGE_FAULTS_MIN), 101, "Page faults that need no disk"},
+    {"major-faults", nullptr, SOFTWARE(PAGE_FAULTS_MAJ), 1, "Page faults that wait for a disk"},
+    {"alignment-faults", nullptr, SOFTWARE(ALIGNMENT_FAULTS), 1, "Unaligned accesses that the kernel mends"},
+    {"emulation-faults", nullptr, SOFTWARE(EMULATION_FAULTS), 1, "Instructions that the kernel emulates"},
     {"context-switches", "cs", SOFTWARE(CONTEXT_SWITCHES), 11, "Times that a thread leaves its CPU"},
     {"cpu-migrations", "migrations", SOFTWARE(CPU_MIGRATIONS), 1, "Times that a thread moves to another CPU"},
-    {"cgroup-switches", NULL, SOFTWARE(CGROUP_SWITCHES), 11, "Context switches to another cgroup"},
+    {"cgroup-switches", nullptr, SOFTWARE(CGROUP_SWITCHES), 11, "Context switches to another cgroup"},
     {"cycles", "cpu-cycles", HARDWARE(CPU_CYCLES), 20000003, "Core cycles"},
-    {"instructions", NULL, HARDWARE(INSTRUCTIONS), 20000003, "Retired instructions"},
-    {"cache-references", NULL, HARDWARE(CACHE_REFERENCES), 200003,
+    {"instructions", nullptr, HARDWARE(INSTRUCTIONS), 20000003, "Retired instructions"},
+    {"cache-references", nullptr, HARDWARE(CACHE_REFERENCES), 200003,
      "Cache accesses, usually to the last level"},
-    {"cache-misses", NULL, HARDWARE(CACHE_MISSES), 50021, "Cache misses, usually in the last level"},
+    {"cache-misses", nullptr, HARDWARE(CACHE_MISSES), 50021, "Cache misses, usually in the last level"},
     {"branches", "branch-instructions", HARDWARE(BRANCH_INSTRUCTIONS), 5000011, "Retired branches"},
-    {"branch-misses", NULL, HARDWARE(BRANCH_MISSES), 100003, "Mispredicted branches"},
-    {"bus-cycles", NULL, HARDWARE(BUS_CYCLES), 1000003, "Bus cycles"},
+    {"branch-misses", nullptr, HARDWARE(BRANCH_MISSES), 100003, "Mispredicted branches"},
+    {"bus-cycles", nullptr, HARDWARE(BUS_CYCLES), 1000003, "Bus cycles"},
     {"stalled-cycles-frontend", "idle-cycles-frontend", HARDWARE(STALLED_CYCLES_FRONTEND), 5000011,
      "Cycles with no instruction to issue"},
     {"stalled-cycles-backend", "idle-cycles-backend", HARDWARE(STALLED_CYCLES_BACKEND), 5000011,
      "Cycles in which no instruction can retire"},
-    {"ref-cycles", NULL, HARDWARE(REF_CPU_CYCLES), 20000003, "Cycles at a fixed frequency"},
+    {"ref-cycles", nullptr, HARDWARE(REF_CPU_CYCLES), 20000003, "Cycles at a fixed frequency"},
 };
 
 // A cache event is CACHE-OPERATION-RESULT, each part in the order of the kernel's numbers. The first spelling
@@ -174,16 +174,16 @@ static struct error *parse(struct lookup *lookup, const char *text, struct event
     struct generic generic;
     if (!find(text, &generic)) {
         each_name(offer, lookup);
-        return NULL;
+        return nullptr;
     }
     describe(&generic, event);
     if (generic.type == PERF_TYPE_SOFTWARE) {
         generic_software(generic.config, event);
-        return NULL;
+        return nullptr;
     }
     for (size_t i = 0; i < MAX(lookup_pmus(lookup)->core_count, 1); i++)
         add_core(lookup, &generic, i, event);
-    return NULL;
+    return nullptr;
 }
 
 void generic_software(uint64_t config, struct event *event) {
@@ -208,7 +208,7 @@ static void list(const char *name, const char *description, void *context) {
 }
 
 static void each(struct lookup *lookup, const struct event_visitor *visitor) {
-    visitor->begin(visitor->context, "Generic events", NULL);
+    visitor->begin(visitor->context, "Generic events", nullptr);
     each_name(list, &(struct listing){lookup, visitor});
 }
 

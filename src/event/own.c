@@ -13,7 +13,7 @@ static const struct own {
      "Time off the CPU, by cause"},
     {"lock", "locks", EVENT_LOCK, 10 * NS_PER_US, 0, "Time spent waiting for monitors and locks, by class"},
     {"alloc", "allocation", EVENT_ALLOC, 512 << 10, 0, "Bytes allocated in the Java heap, by class"},
-    {"live", NULL, EVENT_LIVE, 512 << 10, 0, "Those of them that are still reachable"},
+    {"live", nullptr, EVENT_LIVE, 512 << 10, 0, "Those of them that are still reachable"},
 };
 
 static const struct own *find(const char *text) {
@@ -21,7 +21,7 @@ static const struct own *find(const char *text) {
         if (text_same_word(text, own->name) || (own->alias && text_same_word(text, own->alias)))
             return own;
     }
-    return NULL;
+    return nullptr;
 }
 
 bool own_is_named(const char *text) {
@@ -38,18 +38,18 @@ static struct error *parse(struct lookup *lookup, const char *text, struct event
     for (size_t i = 0; !own && i < ARRAY_SIZE(owns); i++)
         lookup_offer(lookup, owns[i].name);
     if (!own)
-        return NULL;
+        return nullptr;
     if (event->chooses_modes || event->precision)
         return error_create("event '%s' has modifiers, and %s takes none", event->name, own->name);
     event->kind = own->kind;
     event->default_interval = own->interval;
     event->shortest_interval = own->shortest_interval;
     metric_copy_text(event->generic_name, own->name);
-    return NULL;
+    return nullptr;
 }
 
 static void each(struct lookup *lookup, const struct event_visitor *visitor) {
-    visitor->begin(visitor->context, "Waiting and allocation", NULL);
+    visitor->begin(visitor->context, "Waiting and allocation", nullptr);
     for (size_t i = 0; i < ARRAY_SIZE(owns); i++)
         lookup_visit(lookup, &own_family, owns[i].name, owns[i].description, visitor);
 }

@@ -46,7 +46,7 @@ static void add_pmu(const char *name, void *context) {
 void pmus_init(struct pmus *pmus, const char *root) {
     *pmus = (struct pmus){0};
     if (asprintf(&pmus->folder, "%s/sys/bus/event_source/devices", root) < 0)
-        pmus->folder = NULL;
+        pmus->folder = nullptr;
     else
         process_each_file(AT_FDCWD, pmus->folder, add_pmu, pmus);
 }
@@ -61,7 +61,7 @@ const struct pmu *pmus_find(const struct pmus *pmus, const char *name) {
         if (text_same_word(pmus->all.items[i].name, name))
             return &pmus->all.items[i];
     }
-    return NULL;
+    return nullptr;
 }
 
 const struct pmu *pmus_find_type(const struct pmus *pmus, uint64_t type) {
@@ -69,7 +69,7 @@ const struct pmu *pmus_find_type(const struct pmus *pmus, uint64_t type) {
         if (pmus->all.items[i].type == type)
             return &pmus->all.items[i];
     }
-    return NULL;
+    return nullptr;
 }
 
 void pmu_each_name(const struct pmus *pmus, const struct pmu *pmu, const char *kind,
@@ -106,7 +106,7 @@ static uint64_t *field_of(struct event_code *code, const char *name, size_t leng
         if (length == strlen(names[i]) && event_after_prefix(name, names[i]))
             return fields[i];
     }
-    return NULL;
+    return nullptr;
 }
 
 // A format is a field and its bits, lowest first: "config:0-7,32-35".
@@ -115,13 +115,13 @@ struct error *pmu_set_term(const struct pmus *pmus, const struct pmu *pmu, const
     uint64_t *field = field_of(code, term, strlen(term));
     if (field) {
         *field = value;
-        return NULL;
+        return nullptr;
     }
     AUTO_TEXT struct text format = {0};
     if (!pmu_read(pmus, pmu, "format", term, &format))
         return error_from_code(ENOENT, "%s has no term %s", pmu->name, term);
     const char *at = strchr(text_string(&format), ':');
-    field = at ? field_of(code, text_string(&format), (size_t)(at - text_string(&format))) : NULL;
+    field = at ? field_of(code, text_string(&format), (size_t)(at - text_string(&format))) : nullptr;
     uint64_t left = value, low = 0, high = 0;
     for (; field && at && *at; left = high - low < 63 ? left >> (high - low + 1) : 0) {
         at = event_read_number(at + 1, &low);
@@ -136,5 +136,5 @@ struct error *pmu_set_term(const struct pmus *pmus, const struct pmu *pmu, const
         return error_create("%s's term %s has a format that is not supported", pmu->name, term);
     return left ? error_create("%s=0x%" PRIx64 " does not fit in its bits, %s", term, value,
                                text_string(&format))
-                : NULL;
+                : nullptr;
 }

@@ -32,5 +32,5 @@ void pmu_each_name(const struct pmus *pmus, const struct pmu *pmu, const char *k
                    void (*visit)(const char *name, void *context), void *context);
 
 // Puts a value in the bits that the term's format names. The error's code is ENOENT if there is no such term.
-MUST_USE struct error *pmu_set_term(const struct pmus *pmus, const struct pmu *pmu, const char *term,
-                                    uint64_t value, struct event_code *code);
+[[nodiscard]] struct error *pmu_set_term(const struct pmus *pmus, const struct pmu *pmu, const char *term,
+                                         uint64_t value, struct event_code *code);

@@ -15,7 +15,7 @@ static void symbol_deinit(struct found_symbol *symbol) {
 static uint64_t take_offset(char *name) {
     char *plus = strrchr(name, '+');
     uint64_t offset;
-    const char *rest = plus ? event_read_number(plus + 1, &offset) : NULL;
+    const char *rest = plus ? event_read_number(plus + 1, &offset) : nullptr;
     if (!rest || *rest)
         return 0;
     *plus = '\0';
@@ -27,20 +27,20 @@ static bool is_number(const char *text, uint64_t *number) {
     return rest && !*rest;
 }
 
-// The last colon that is not half of C++'s two, or NULL.
+// The last colon that is not half of C++'s two, or null.
 static char *last_colon(char *text) {
     for (char *at = text + strlen(text); at > text;) {
         if (*--at == ':' && at[1] != ':' && (at == text || at[-1] != ':'))
             return at;
     }
-    return NULL;
+    return nullptr;
 }
 
 static struct error *find_symbol(const char *library, const char *name, const struct event *event,
                                  struct found_symbol *symbol) {
     TRY(symbol_search(library, name, symbol));
     if (symbol->path.bytes.count)
-        return NULL;
+        return nullptr;
     return library ? error_create("event '%s': there is no %s%s%s", event->name, name, *name ? " in " : "",
                                   library)
                    : error_create("event '%s': no loaded library has the symbol '%s'", event->name, name);
@@ -59,7 +59,7 @@ static struct error *read_access(const char *letters, const struct event *event,
     *access = (reads ? HW_BREAKPOINT_R : 0) | (writes ? HW_BREAKPOINT_W : 0) | (runs ? HW_BREAKPOINT_X : 0);
     if (letters[strspn(letters, "rwxRWX")] || runs == (reads || writes))
         return error_create("event '%s': the access is r, w, rw or x, not '%s'", event->name, letters);
-    return NULL;
+    return nullptr;
 }
 
 static bool is_watchable(uint64_t length) {
@@ -82,14 +82,14 @@ static struct error *parse_breakpoint(struct lookup *lookup, char *text, struct 
         return error_create("event '%s': the length is 1, 2, 4 or 8, not '%s'", event->name, length_text);
     CLEANUP(symbol_deinit) struct found_symbol symbol = {0};
     if (!is_number(text, &address)) {
-        TRY(find_symbol(NULL, text, event, &symbol));
+        TRY(find_symbol(nullptr, text, event, &symbol));
         address = symbol.address;
     }
     access = access ? access : symbol.is_function ? HW_BREAKPOINT_X : HW_BREAKPOINT_RW;
     if (!length)
         length = access == HW_BREAKPOINT_X ? sizeof(long) : is_watchable(symbol.size) ? symbol.size : 4;
     set_breakpoint(access, address + offset, length, event);
-    return NULL;
+    return nullptr;
 }
 
 static struct error *set_probe(struct lookup *lookup, const char *pmu_name, const char *probed,
@@ -103,7 +103,7 @@ static struct error *set_probe(struct lookup *lookup, const char *pmu_name, cons
         return &error_no_memory;
     event->kind = EVENT_PROBE;
     event->codes[0] = (struct event_code){pmu->type, 0, 0, (uintptr_t)event->probed, offset};
-    return NULL;
+    return nullptr;
 }
 
 // "FUNCTION[+OFFSET]" or "ADDRESS"
@@ -112,7 +112,7 @@ static struct error *parse_kprobe(struct lookup *lookup, char *text, struct even
     if (!*text)
         return error_create("event '%s' names no kernel function", event->name);
     event->needs_kernel = true;
-    return is_number(text, &address) ? set_probe(lookup, "kprobe", NULL, address + offset, event)
+    return is_number(text, &address) ? set_probe(lookup, "kprobe", nullptr, address + offset, event)
                                      : set_probe(lookup, "kprobe", text, offset, event);
 }
 
@@ -120,9 +120,9 @@ static struct error *parse_kprobe(struct lookup *lookup, char *text, struct even
 static struct error *parse_uprobe(struct lookup *lookup, char *text, struct event *event) {
     uint64_t offset = take_offset(text), number;
     char *colon = last_colon(text);
-    const char *library = colon || strchr(text, '/') ? text : NULL, *name = colon     ? colon + 1
-                                                                            : library ? ""
-                                                                                      : text;
+    const char *library = colon || strchr(text, '/') ? text : nullptr, *name = colon     ? colon + 1
+                                                                               : library ? ""
+                                                                                         : text;
     if (colon)
         *colon = '\0';
     if (colon && is_number(name, &number)) {
@@ -150,11 +150,11 @@ static struct error *parse(struct lookup *lookup, const char *text, struct event
     } forms[] = {{"mem:", parse_breakpoint}, {"kprobe:", parse_kprobe}, {"uprobe:", parse_uprobe}};
     for (size_t i = 0; i < ARRAY_SIZE(forms); i++) {
         const char *rest = event_after_prefix(text, forms[i].prefix);
-        AUTO_FREE char *copy = rest ? strdup(rest) : NULL;
+        AUTO_FREE char *copy = rest ? strdup(rest) : nullptr;
         if (rest)
             return copy ? forms[i].parse(lookup, copy, event) : &error_no_memory;
     }
-    return NULL;
+    return nullptr;
 }
 
 const struct family probe_family = {parse};
@@ -163,7 +163,7 @@ static struct error *parse_function(struct lookup *lookup, const char *text, str
     (void)lookup;
     CLEANUP(symbol_deinit) struct found_symbol symbol = {0};
     if (*text)
-        TRY(symbol_search(NULL, text, &symbol));
+        TRY(symbol_search(nullptr, text, &symbol));
     if (symbol.is_function)
         set_breakpoint(HW_BREAKPOINT_X, symbol.address, sizeof(long), event);
     else if (symbol.address)
@@ -176,11 +176,11 @@ static struct error *parse_function(struct lookup *lookup, const char *text, str
         return error_create(
             "unknown event '%s': a Java method cannot be one; to see only its stacks, give include=%s",
             event->name, text);
-    return NULL;
+    return nullptr;
 }
 
 static void each_form(struct lookup *lookup, const struct event_visitor *visitor) {
-    visitor->begin(visitor->context, "Places in code and memory, by example", NULL);
+    visitor->begin(visitor->context, "Places in code and memory, by example", nullptr);
     lookup_visit(lookup, &function_family, "malloc", "Calls of a native function", visitor);
     lookup_visit(lookup, &probe_family, "mem:environ:w", "Accesses to ADDRESS|SYMBOL[/LENGTH][:rwx]",
                  visitor);

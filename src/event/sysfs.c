@@ -67,16 +67,16 @@ static struct error *unknown_term(const struct terms *terms, const char *name) {
                         among.nearest.best);
 }
 
-// text is NULL for a term with no value, which stands for 1.
+// text is null for a term with no value, which stands for 1.
 static struct error *apply_value(struct terms *terms, const char *name, const char *text) {
     uint64_t value = 1;
     if (text && text_same_word(name, "name")) {
         metric_copy_text(terms->event->name, text);
-        return NULL;
+        return nullptr;
     }
     if (text && strcmp(text, "?") == 0) {
         snprintf(terms->wanted, sizeof(terms->wanted), "%s", name);
-        return NULL;
+        return nullptr;
     }
     const char *rest = text ? event_read_number(text, &value) : "";
     if (!rest || *rest)
@@ -85,11 +85,11 @@ static struct error *apply_value(struct terms *terms, const char *name, const ch
         terms->wanted[0] = '\0';
     if (text_same_word(name, "period")) {
         terms->event->default_interval = value;
-        return NULL;
+        return nullptr;
     }
     if (text_same_word(name, "type") && !terms->pmu->name[0]) {
         terms->code->type = (uint32_t)value;
-        return NULL;
+        return nullptr;
     }
     struct error *error = pmu_set_term(&terms->lookup->pmus, terms->pmu, name, value, terms->code);
     if (!error || error->code != ENOENT)
@@ -98,11 +98,11 @@ static struct error *apply_value(struct terms *terms, const char *name, const ch
     return unknown_term(terms, name);
 }
 
-// Cuts the next term out of a list, and returns its value or NULL.
+// Cuts the next term out of a list, and returns its value or null.
 static char *next_term(char **list, char **name) {
     char *term = strsep(list, ","), *value = term;
     *name = text_trim(strsep(&value, "="));
-    return value ? text_trim(value) : NULL;
+    return value ? text_trim(value) : nullptr;
 }
 
 static struct error *apply_named_event(struct terms *terms, struct text *definition) {
@@ -110,7 +110,7 @@ static struct error *apply_named_event(struct terms *terms, struct text *definit
         const char *value = next_term(&list, &name);
         TRY(apply_value(terms, name, value));
     }
-    return NULL;
+    return nullptr;
 }
 
 static struct error *apply_terms(struct terms *terms, char *list) {
@@ -127,7 +127,7 @@ static struct error *apply_terms(struct terms *terms, char *list) {
         else
             TRY(apply_value(terms, name, value));
     }
-    return terms->wanted[0] ? error_create("it needs a value for %s", terms->wanted) : NULL;
+    return terms->wanted[0] ? error_create("it needs a value for %s", terms->wanted) : nullptr;
 }
 
 static struct error *parse_terms(struct lookup *lookup, const struct pmu *pmu, const char *list,
@@ -149,7 +149,7 @@ static struct error *parse_terms(struct lookup *lookup, const struct pmu *pmu, c
     if (pmu->is_shared)
         event->absence =
             error_create("%s is counted for a whole socket or device, and so not for a thread", event->name);
-    return NULL;
+    return nullptr;
 }
 
 // "PMU/TERM=VALUE,NAME/". The PMU "raw" has only the terms type, config, config1 and config2.
@@ -181,12 +181,12 @@ static struct error *parse_name(struct lookup *lookup, const char *text, struct 
         if (pmu_read(pmus, &pmus->all.items[i], "events", text, &definition))
             TRY(parse_terms(lookup, &pmus->all.items[i], text, strlen(text), event));
     }
-    return NULL;
+    return nullptr;
 }
 
 static struct error *parse(struct lookup *lookup, const char *text, struct event *event) {
     const struct pmus *pmus = lookup_pmus(lookup);
-    const char *slash = strchr(text, '/'), *closing = slash ? strchr(slash + 1, '/') : NULL;
+    const char *slash = strchr(text, '/'), *closing = slash ? strchr(slash + 1, '/') : nullptr;
     uint64_t config;
     if (closing && closing[1])
         return error_create(
@@ -200,7 +200,7 @@ static struct error *parse(struct lookup *lookup, const char *text, struct event
         *event_add_core(lookup, event, i) = (struct event_code){
             .type = pmus->core_count > 1 ? pmus->all.items[i].type : PERF_TYPE_RAW, .config = config};
     parse_numbers(lookup, text, event);
-    return event->kind == EVENT_UNKNOWN ? parse_name(lookup, text, event) : NULL;
+    return event->kind == EVENT_UNKNOWN ? parse_name(lookup, text, event) : nullptr;
 }
 
 struct listing {
@@ -220,7 +220,7 @@ static void list(const char *name, void *context) {
 
 static void each(struct lookup *lookup, const struct event_visitor *visitor) {
     const struct pmus *pmus = lookup_pmus(lookup);
-    visitor->begin(visitor->context, "Events that the kernel's PMUs name", NULL);
+    visitor->begin(visitor->context, "Events that the kernel's PMUs name", nullptr);
     for (const struct pmu *pmu = pmus->all.items; pmu && pmu < pmus->all.items + pmus->all.count; pmu++)
         pmu_each_name(pmus, pmu, "events", list, &(struct listing){lookup, pmu, visitor});
 }

@@ -101,7 +101,7 @@ static uint64_t find_config(const char *root, struct cpu *cpu) {
 static struct error *parse(struct lookup *lookup, const char *text, struct event *event) {
     lookup_offer(lookup, "ticks");
     if (!text_same_word(text, "ticks"))
-        return NULL;
+        return nullptr;
     if (event->in_kernel || event->in_hypervisor)
         return error_create("event '%s': ticks are counted in user mode only", event->name);
     metric_copy_text(event->generic_name, "ticks");
@@ -126,7 +126,7 @@ static struct error *parse(struct lookup *lookup, const char *text, struct event
         error_destroy(pmu_set_term(pmus, pmu, "in_tx_cp", 1, &checkpointed));
         code->counting_bits = checkpointed.config;
     }
-    return NULL;
+    return nullptr;
 }
 
 static void each(struct lookup *lookup, const struct event_visitor *visitor) {

@@ -17,7 +17,7 @@
 static int open_private_mount(void) {
     AUTO_CLOSE int system =
         process_kernel_at_least(6, 1) ? (int)syscall(SYS_fsopen, "tracefs", FSOPEN_CLOEXEC) : -1;
-    if (system < 0 || syscall(SYS_fsconfig, system, FSCONFIG_CMD_CREATE, NULL, NULL, 0) != 0)
+    if (system < 0 || syscall(SYS_fsconfig, system, FSCONFIG_CMD_CREATE, nullptr, nullptr, 0) != 0)
         return -1;
     AUTO_CLOSE int root = (int)syscall(SYS_fsmount, system, FSMOUNT_CLOEXEC, 0);
     return root < 0 ? -1 : openat(root, "events", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
@@ -37,7 +37,7 @@ static struct error *open_groups(const char *root, const char *name, int *folder
     if (*folder < 0 && !*root)
         *folder = open_private_mount();
     if (*folder >= 0)
-        return NULL;
+        return nullptr;
     return is_hidden
                ? error_create("%s needs /sys/kernel/tracing, which this user may not read; run as root", name)
                : error_create("%s needs tracefs: mount -t tracefs tracefs /sys/kernel/tracing", name);
@@ -91,17 +91,17 @@ static struct error *parse(struct lookup *lookup, const char *text, struct event
     const char *separator = text + strspn(text, NAME_LETTERS);
     if (separator == text || (*separator != ':' && *separator != '/') || !separator[1] ||
         separator[1 + strspn(separator + 1, NAME_LETTERS)])
-        return NULL;
+        return nullptr;
     AUTO_CLOSE int folder = -1;
     lookup->last_resort = open_groups(lookup->root, event->name, &folder);
     if (lookup->last_resort || find(folder, text, event))
-        return NULL;
+        return nullptr;
     if (errno == EACCES)
         lookup->last_resort = error_create(
             "%s is in /sys/kernel/tracing, where this user may not read it; run as root", event->name);
     else
         process_each_file(folder, ".", visit_group, &(struct walk){folder, .visit = offer, lookup});
-    return NULL;
+    return nullptr;
 }
 
 static void list(const char *name, struct walk *walk) {

@@ -12,18 +12,15 @@
 #include "event/families.h"
 #include "event/libpfm/module.h"
 
-__asm__(".section .rodata\n"
-        "packed_module: .incbin \"libpfm-module.so.gz\"\n"
-        "packed_module_end:\n"
-        ".previous\n");
-extern const uint8_t packed_module[] __attribute__((visibility("hidden")));
-extern const uint8_t packed_module_end[] __attribute__((visibility("hidden")));
+static const uint8_t packed_module[] = {
+#embed "libpfm-module.so.gz"
+};
 
 static bool unpack_module(int file) {
     enum {
         GZIP = 16 + MAX_WBITS
     };
-    z_stream stream = {.next_in = packed_module, .avail_in = (uInt)(packed_module_end - packed_module)};
+    z_stream stream = {.next_in = packed_module, .avail_in = sizeof(packed_module)};
     int result = inflateInit2(&stream, GZIP);
     while (result == Z_OK) {
         Bytef block[16 << 10];
@@ -41,7 +38,7 @@ static bool unpack_module(int file) {
 // The file stays open meanwhile, so that no other library can have the same path.
 static struct error *open_module(struct lookup *lookup) {
     if (lookup->libpfm.module)
-        return NULL;
+        return nullptr;
     AUTO_CLOSE int file = (int)syscall(SYS_memfd_create, "hwagent-libpfm", MFD_CLOEXEC);
     if (file < 0 || !unpack_module(file))
         return error_from_code(errno, "libpfm4, which knows the vendors' events, cannot be unpacked");
@@ -57,7 +54,7 @@ static struct error *open_module(struct lookup *lookup) {
     }
     lookup->libpfm = (struct loaded_libpfm){module, library, file};
     file = -1;
-    return NULL;
+    return nullptr;
 }
 
 void vendor_close(struct loaded_libpfm *libpfm) {
@@ -78,14 +75,14 @@ static struct error *parse(struct lookup *lookup, const char *text, struct event
     if (absence) {
         error_destroy(lookup->last_resort);
         lookup->last_resort = absence;
-        return NULL;
+        return nullptr;
     }
     struct pfm_encoding encodings[MAX_CORE_TYPES];
     const char *complaint;
     size_t count = lookup->libpfm.module->encode(text, encodings, MAX_CORE_TYPES, &complaint);
     if (count == 0 && lookup->nearest.typed) {
         if (complaint)
-            lookup->nearest.best = NULL;
+            lookup->nearest.best = nullptr;
         lookup->libpfm.module->each(offer, lookup);
     }
     if (complaint)
@@ -103,7 +100,7 @@ static struct error *parse(struct lookup *lookup, const char *text, struct event
             event->in_kernel = encoding->in_kernel;
         }
     }
-    return NULL;
+    return nullptr;
 }
 
 struct listing {

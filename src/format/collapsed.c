@@ -65,5 +65,5 @@ struct error *collapsed_write(const struct profile *profile, size_t metric, cons
         }
         fprintf(out, " %" PRIu64 "\n", by_weight ? amount.weight : amount.samples);
     }
-    return NULL;
+    return nullptr;
 }

@@ -92,5 +92,5 @@ struct error *diff_report(const struct profile *profile, size_t metric, const st
     add_table(&report, true, most, out);
     if (with_totals)
         add_table(&report, false, most, out);
-    return out->failed ? &error_no_memory : NULL;
+    return out->failed ? &error_no_memory : nullptr;
 }

@@ -17,7 +17,7 @@ static uint8_t match_name(struct filter *filter) {
 struct error *filter_init(struct filter *filter, const struct style *style, const struct profile *profile) {
     *filter = (struct filter){.style = style, .profile = profile};
     if (!style->include.globs.count && !style->exclude.globs.count)
-        return NULL;
+        return nullptr;
     filter->matches = calloc(profile->frames.count, sizeof(*filter->matches));
     if (!filter->matches)
         return &error_no_memory;
@@ -30,7 +30,7 @@ struct error *filter_init(struct filter *filter, const struct style *style, cons
             filter->matches[id] |= match_name(filter);
         }
     }
-    return filter->name.failed ? &error_no_memory : NULL;
+    return filter->name.failed ? &error_no_memory : nullptr;
 }
 
 bool filter_keeps(struct filter *filter, struct row row) {

@@ -6,11 +6,11 @@
 struct filter {
     const struct style *style;
     const struct profile *profile;
-    uint8_t *matches; // of each frame, or NULL if there are no patterns
+    uint8_t *matches; // of each frame, or null if there are no patterns
     struct text name;
 };
 
-MUST_USE struct error *filter_init(struct filter *filter, const struct style *style,
-                                   const struct profile *profile);
+[[nodiscard]] struct error *filter_init(struct filter *filter, const struct style *style,
+                                        const struct profile *profile);
 bool filter_keeps(struct filter *filter, struct row row);
 void filter_deinit(struct filter *filter);

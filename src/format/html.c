@@ -13,11 +13,9 @@
 
 // The build joins src/viewer into one page, which has this where the profile goes.
 #define PLACEHOLDER "@PROFILE@"
-__asm__(".section .rodata\n"
-        "viewer_page: .incbin \"viewer.html\"\n"
-        ".byte 0\n"
-        ".previous\n");
-extern const char viewer_page[] __attribute__((visibility("hidden")));
+static const uint8_t viewer_page[] = {
+#embed "viewer.html"
+};
 
 static void add_text(struct text *json, const char *name, const char *text) {
     AUTO_TEXT struct text line = {0};
@@ -139,7 +137,7 @@ static struct error *put_tree(struct packer *packer, const struct profile *profi
         LATEST = 4
     };
     const struct tree *tree = &profile->tree;
-    AUTO_FREE uint32_t(*callees)[LATEST] = calloc(profile->frames.count, sizeof(*callees));
+    AUTO_FREE uint32_t (*callees)[LATEST] = calloc(profile->frames.count, sizeof(*callees));
     if (!callees)
         return &error_no_memory;
     packer_add_number(packer, tree->cells.count);
@@ -160,7 +158,7 @@ static struct error *put_tree(struct packer *packer, const struct profile *profi
         packer_add_number(packer, place < LATEST ? 1 + place : LATEST + cell);
         caller = cell;
     }
-    return NULL;
+    return nullptr;
 }
 
 static uint64_t zigzag(uint32_t now, uint32_t *before) {
@@ -200,20 +198,21 @@ static struct error *put_rows(struct packer *packer, const struct profile *profi
         FOR_EACH_KEPT (row)
             packer_add_number(packer, profile_amount(profile, row, metric)->weight);
     }
-    return NULL;
+    return nullptr;
 }
 
 struct error *html_write(const struct profile *profile, size_t metric, const struct style *style, FILE *out) {
     (void)metric;
     CLEANUP(packer_deinit) struct packer packer;
     TRY(packer_init(&packer, out, true));
-    const char *placeholder = strstr(viewer_page, PLACEHOLDER);
+    const uint8_t *placeholder = memmem(viewer_page, sizeof(viewer_page), PLACEHOLDER, strlen(PLACEHOLDER));
     fwrite(viewer_page, 1, (size_t)(placeholder - viewer_page), out);
     put_facts(&packer, profile, style);
     put_names(&packer, profile);
     TRY(put_tree(&packer, profile));
     TRY(put_rows(&packer, profile, style));
     TRY(packer_finish(&packer));
-    fputs(placeholder + strlen(PLACEHOLDER), out);
-    return NULL;
+    const uint8_t *rest = placeholder + strlen(PLACEHOLDER);
+    fwrite(rest, 1, (size_t)(viewer_page + sizeof(viewer_page) - rest), out);
+    return nullptr;
 }

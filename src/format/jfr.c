@@ -358,5 +358,5 @@ struct error *jfr_write(const struct profile *profile, size_t metric, const stru
         }
         put_sample(&writer, &sample);
     }
-    return end_chunk(&writer, out) ? NULL : &error_no_memory;
+    return end_chunk(&writer, out) ? nullptr : &error_no_memory;
 }

@@ -17,10 +17,8 @@ struct field {
 
 #define EVENT "jdk.jfr.Event"
 #define ANNOTATION "java.lang.annotation.Annotation"
-#define START                                                                                                \
-    { "startTime", JFR_LONG, JFR_TIMESTAMP }
-#define DURATION                                                                                             \
-    { "duration", JFR_LONG, JFR_TIMESPAN }
+#define START {"startTime", JFR_LONG, JFR_TIMESTAMP}
+#define DURATION {"duration", JFR_LONG, JFR_TIMESPAN}
 #define WHERE(thread)                                                                                        \
     {thread, JFR_THREAD}, {                                                                                  \
         "stackTrace", JFR_STACK                                                                              \
@@ -137,12 +135,12 @@ static void add_text(struct tree_writer *writer, const char *text) {
     protobuf_add_varint(&writer->elements, id);
 }
 
-// `attributes` are names and values in turn, up to a NULL. One with no value is left out.
+// `attributes` are names and values in turn, up to a null. One with no value is left out.
 static void add_element(struct tree_writer *writer, const char *name, const char *const *attributes,
                         size_t children) {
     size_t count = 0;
     for (const char *const *pair = attributes; *pair; pair += 2)
-        count += pair[1] != NULL;
+        count += pair[1] != nullptr;
     add_text(writer, name);
     protobuf_add_varint(&writer->elements, count);
     for (const char *const *pair = attributes; *pair; pair += 2) {
@@ -163,7 +161,7 @@ static struct digits id_of(enum jfr_type type) {
 
 static void add_annotation(struct tree_writer *writer, enum jfr_type type, const char *value) {
     struct digits id = id_of(type);
-    add_element(writer, "annotation", (const char *[]){"class", id.text, "value", value, NULL}, 0);
+    add_element(writer, "annotation", (const char *[]){"class", id.text, "value", value, nullptr}, 0);
 }
 
 static void add_field(struct tree_writer *writer, const struct field *field) {
@@ -171,8 +169,8 @@ static void add_field(struct tree_writer *writer, const struct field *field) {
     bool is_pooled = field->type > JFR_STRING && field->type != JFR_FRAME;
     add_element(writer, "field",
                 (const char *[]){"name", field->name, "class", id.text, "constantPool",
-                                 is_pooled ? "true" : NULL, "dimension",
-                                 field->type == JFR_FRAME ? "1" : NULL, NULL},
+                                 is_pooled ? "true" : nullptr, "dimension",
+                                 field->type == JFR_FRAME ? "1" : nullptr, nullptr},
                 1 + (field->unit != 0));
     add_annotation(writer, JFR_LABEL, field->name);
     if (field->unit)
@@ -189,23 +187,23 @@ static void add_type(struct tree_writer *writer, enum jfr_type number) {
         count++;
     add_element(writer, "class",
                 (const char *[]){"id", id.text, "name", type->name, "superType", type->parent, "simpleType",
-                                 is_simple ? "true" : NULL, NULL},
-                count + (type->label != NULL) + is_unit);
+                                 is_simple ? "true" : nullptr, nullptr},
+                count + (type->label != nullptr) + is_unit);
     for (size_t i = 0; i < count; i++)
         add_field(writer, &type->fields[i]);
     if (type->label)
         add_annotation(writer, JFR_LABEL, type->label);
     if (is_unit)
-        add_annotation(writer, JFR_CONTENT_TYPE, NULL);
+        add_annotation(writer, JFR_CONTENT_TYPE, nullptr);
 }
 
 void jfr_add_metadata(struct text *out) {
     struct tree_writer writer = {0};
-    add_element(&writer, "root", (const char *[]){NULL}, 2);
-    add_element(&writer, "metadata", (const char *[]){NULL}, JFR_TYPE_COUNT - JFR_BOOLEAN);
+    add_element(&writer, "root", (const char *[]){nullptr}, 2);
+    add_element(&writer, "metadata", (const char *[]){nullptr}, JFR_TYPE_COUNT - JFR_BOOLEAN);
     for (enum jfr_type type = JFR_BOOLEAN; type < JFR_TYPE_COUNT; type++)
         add_type(&writer, type);
-    add_element(&writer, "region", (const char *[]){"locale", "en", "gmtOffset", "0", NULL}, 0);
+    add_element(&writer, "region", (const char *[]){"locale", "en", "gmtOffset", "0", nullptr}, 0);
     // Its type, time, duration and version.
     text_append(out, (const char[]){JFR_METADATA, 0, 0, 1}, 4);
     protobuf_add_varint(out, strings_count(&writer.strings));

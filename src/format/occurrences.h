@@ -16,8 +16,8 @@ struct occurrences {
 };
 
 // Call occurrences_deinit() whatever happens.
-MUST_USE struct error *occurrences_init(struct occurrences *all, const struct profile *profile,
-                                        const struct style *style);
+[[nodiscard]] struct error *occurrences_init(struct occurrences *all, const struct profile *profile,
+                                             const struct style *style);
 void occurrences_deinit(struct occurrences *all);
 
 bool occurrences_next(struct occurrences *all, struct occurrence *occurrence);

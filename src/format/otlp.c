@@ -182,7 +182,7 @@ static void list_attributes(struct writer *writer, uint32_t id, struct text *lis
     if (thread->name)
         add_attribute(writer, list, "thread.name", profile_text(profile, thread->name), 0);
     if (thread->tid)
-        add_attribute(writer, list, "thread.id", NULL, (uint32_t)thread->tid);
+        add_attribute(writer, list, "thread.id", nullptr, (uint32_t)thread->tid);
     if (thread->process)
         add_attribute(writer, list, PPROF_PROCESS, profile_text(profile, thread->process), 0);
     for (uint32_t label = thread->label; label; label = profile->labels.items[label].outer)
@@ -251,7 +251,7 @@ static struct error *add_rows(struct writer *writer, const struct style *style) 
         }
         add_points(writer, kept + begin, end - begin, &attributes);
     }
-    return attributes.failed ? &error_no_memory : NULL;
+    return attributes.failed ? &error_no_memory : nullptr;
 }
 
 static void add_type(struct writer *writer, struct text *out, unsigned field, const struct metric *metric) {
@@ -293,7 +293,7 @@ static void add_resource(struct writer *writer, const struct style *style, struc
     text_append(&writer->name, process, colon ? (size_t)(colon - process) : 0);
     add_fact(writer, "host.name", text_string(&writer->name), 0);
     text_clear(&writer->name);
-    add_fact(writer, "process.pid", NULL, profile_pid(profile));
+    add_fact(writer, "process.pid", nullptr, profile_pid(profile));
     add_fact(writer, "process.runtime.version", profile_text(profile, profile->runtime), 0);
     protobuf_add_part(out, RESOURCES_RESOURCE, &writer->entry);
 }
@@ -318,5 +318,5 @@ struct error *otlp_write(const struct profile *profile, size_t metric, const str
     protobuf_add_part(&resources, RESOURCES_SCOPES, &scopes);
     put(&writer, DATA_DICTIONARY, &writer.dictionary);
     put(&writer, DATA_RESOURCES, &resources);
-    return writer.has_failed || writer.name.failed ? &error_no_memory : NULL;
+    return writer.has_failed || writer.name.failed ? &error_no_memory : nullptr;
 }

@@ -32,7 +32,7 @@ const struct format *format_of_path(const char *path) {
                 return formats[i];
         }
     }
-    return NULL;
+    return nullptr;
 }
 
 static void add_time(struct text *path, time_t when) {
@@ -96,7 +96,7 @@ static struct error *expand(const char *pattern, const struct profile *profile, 
             add_metric(path, profile, metric);
         }
         if (!*at)
-            return path->failed ? &error_no_memory : NULL;
+            return path->failed ? &error_no_memory : nullptr;
         if (*at != '%') {
             text_append(path, at, 1);
             continue;
@@ -142,7 +142,7 @@ struct error *output_check(struct output output, const struct profile *profile, 
                                 text_string(&path));
         TRY(atomic_file_check(text_string(&path)));
     }
-    return NULL;
+    return nullptr;
 }
 
 struct error *output_write(struct output output, const struct profile *profile, const struct style *style,
@@ -156,7 +156,7 @@ struct error *output_write(struct output output, const struct profile *profile, 
         TRY(atomic_file_commit(&file));
         text_format(written, "%s%s", written->bytes.count ? ", " : "", text_string(&path));
     }
-    return NULL;
+    return nullptr;
 }
 
 struct file_identity output_identify(struct output output, const struct profile *profile,

@@ -23,7 +23,7 @@ extern const struct format format_html, format_collapsed, format_text, format_pp
 // From the last dot of the file's name, but all of ".pb.gz"; or empty.
 const char *path_ending(const char *path);
 
-// The format that the file's ending names, or NULL.
+// The format that the file's ending names, or null.
 const struct format *format_of_path(const char *path);
 
 struct output {
@@ -53,13 +53,13 @@ struct naming {
 extern const struct profile output_stand_in;
 
 // Refuses a pattern that is malformed or cannot be written.
-MUST_USE struct error *output_check(struct output output, const struct profile *profile,
-                                    const struct naming *naming);
+[[nodiscard]] struct error *output_check(struct output output, const struct profile *profile,
+                                         const struct naming *naming);
 
 // Writes a file for each metric, or one for all. Appends the paths to `written`, with commas between.
-MUST_USE struct error *output_write(struct output output, const struct profile *profile,
-                                    const struct style *style, const struct naming *naming,
-                                    struct text *written);
+[[nodiscard]] struct error *output_write(struct output output, const struct profile *profile,
+                                         const struct style *style, const struct naming *naming,
+                                         struct text *written);
 
 // Of the file that is there now.
 struct file_identity output_identify(struct output output, const struct profile *profile,

@@ -12,7 +12,7 @@ struct error *packer_init(struct packer *packer, FILE *out, bool is_text) {
     *packer = (struct packer){.out = out, .is_text = is_text, .packed = malloc(PACKED_SIZE)};
     return packer->packed && deflateInit2(&packer->zlib, Z_BEST_SPEED, Z_DEFLATED, MAX_WBITS + GZIP,
                                           USUAL_MEMORY, Z_DEFAULT_STRATEGY) == Z_OK
-               ? NULL
+               ? nullptr
                : &error_no_memory;
 }
 
@@ -60,5 +60,5 @@ void packer_drain(struct packer *packer) {
 
 struct error *packer_finish(struct packer *packer) {
     pack(packer, Z_FINISH);
-    return packer->pending.failed ? &error_no_memory : NULL;
+    return packer->pending.failed ? &error_no_memory : nullptr;
 }

@@ -17,7 +17,7 @@ struct packer {
 };
 
 // Call packer_deinit() whatever happens.
-MUST_USE struct error *packer_init(struct packer *packer, FILE *out, bool is_text);
+[[nodiscard]] struct error *packer_init(struct packer *packer, FILE *out, bool is_text);
 void packer_deinit(struct packer *packer);
 
 void packer_drain(struct packer *packer);
@@ -33,4 +33,4 @@ static inline void packer_add_number(struct packer *packer, uint64_t number) {
 }
 
 // Write errors stay in the stream.
-MUST_USE struct error *packer_finish(struct packer *packer);
+[[nodiscard]] struct error *packer_finish(struct packer *packer);

@@ -227,7 +227,7 @@ static struct error *put_samples(struct writer *writer, const struct occurrence 
         put_packet(writer, PACKET_SAMPLE, sample->time - (left ? span / (count - 1) * left : 0),
                    STATE_IS_NEEDED);
     }
-    return NULL;
+    return nullptr;
 }
 
 static struct error *put_sequence(struct writer *writer) {
@@ -248,7 +248,7 @@ static struct error *put_sequence(struct writer *writer) {
         protobuf_add_varint(&writer->message, sample.amount.weight);
         put_packet(writer, PACKET_EVENT, sample.time, STATE_IS_NEEDED);
     }
-    return NULL;
+    return nullptr;
 }
 
 struct error *perfetto_write(const struct profile *profile, size_t metric, const struct style *style,
@@ -265,5 +265,5 @@ struct error *perfetto_write(const struct profile *profile, size_t metric, const
     for (; writer.metric < profile->metric_count; writer.metric++)
         TRY(put_sequence(&writer));
     drain(&writer);
-    return writer.pending.failed || writer.name.failed ? &error_no_memory : NULL;
+    return writer.pending.failed || writer.name.failed ? &error_no_memory : nullptr;
 }

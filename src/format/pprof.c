@@ -171,18 +171,20 @@ static void add_labels(struct writer *writer, struct row row) {
     const struct profile *profile = writer->profile;
     const struct profile_thread *thread = &profile->threads.items[row.thread];
     if (thread->name)
-        add_label(writer, string(writer, PPROF_THREAD), LABEL_TEXT, own_string(writer, thread->name), NULL);
+        add_label(writer, string(writer, PPROF_THREAD), LABEL_TEXT, own_string(writer, thread->name),
+                  nullptr);
     if (thread->tid)
-        add_label(writer, string(writer, PPROF_TID), LABEL_NUMBER, (uint32_t)thread->tid, NULL);
+        add_label(writer, string(writer, PPROF_TID), LABEL_NUMBER, (uint32_t)thread->tid, nullptr);
     if (thread->process)
         add_label(writer, string(writer, PPROF_PROCESS), LABEL_TEXT, own_string(writer, thread->process),
-                  NULL);
+                  nullptr);
     if (profile->timeline.slice)
         add_label(writer, string(writer, PPROF_OFFSET), LABEL_NUMBER, row.slice * profile->timeline.slice,
                   pprof_units[UNIT_NANOSECONDS]);
     for (uint32_t id = thread->label; id; id = profile->labels.items[id].outer) {
         const struct label *label = &profile->labels.items[id];
-        add_label(writer, own_string(writer, label->key), LABEL_TEXT, own_string(writer, label->value), NULL);
+        add_label(writer, own_string(writer, label->key), LABEL_TEXT, own_string(writer, label->value),
+                  nullptr);
     }
 }
 

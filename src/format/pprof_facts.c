@@ -37,7 +37,7 @@ struct fact {
 };
 
 #define FACT(type, name, form, member)                                                                       \
-    { name, form, offsetof(struct type, member), sizeof(((struct type *)0)->member) }
+    {name, form, offsetof(struct type, member), sizeof(((struct type *)0)->member)}
 
 static const struct fact profile_facts[] = {
     FACT(profile, "command", STRING, command),

@@ -50,7 +50,7 @@ static struct error *add_rows(struct table *table, struct stacks *stacks) {
                 add_row(table, profile, row, &table->lines[table->line_of[name]], place == own);
         }
     }
-    return NULL;
+    return nullptr;
 }
 
 static int column_width(const struct ratio *ratio) {
@@ -72,7 +72,7 @@ struct error *ratio_table_add(struct stacks *stacks, const uint32_t *names, size
     CLEANUP(table_deinit) struct table table = {.name_count = strings_count(&stacks->names)};
     table.ratio_count = ratios_find(stacks->profile, table.ratios);
     if (table.ratio_count == 0)
-        return NULL;
+        return nullptr;
     table.lines = calloc(count + 1, sizeof(*table.lines));
     table.line_of = calloc(table.name_count + 1, sizeof(*table.line_of));
     if (!table.lines || !table.line_of)
@@ -90,5 +90,5 @@ struct error *ratio_table_add(struct stacks *stacks, const uint32_t *names, size
     text_add(out, "frame\n");
     for (size_t i = 0; i <= count; i++)
         add_line(&table, &table.lines[i], i ? strings_text(&stacks->names, names[i - 1]) : "all", out);
-    return NULL;
+    return nullptr;
 }

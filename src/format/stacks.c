@@ -132,7 +132,7 @@ struct error *stacks_init(struct stacks *stacks, const struct profile *profile, 
         amount_add(&stacks->total, amount);
         amount_add(&stacks->partners_total, partner);
     }
-    return NULL;
+    return nullptr;
 }
 
 void stacks_deinit(struct stacks *stacks) {

@@ -22,8 +22,8 @@ struct stacks {
 };
 
 // Call stacks_deinit() whatever happens.
-MUST_USE struct error *stacks_init(struct stacks *stacks, const struct profile *profile, size_t metric,
-                                   const struct style *style);
+[[nodiscard]] struct error *stacks_init(struct stacks *stacks, const struct profile *profile, size_t metric,
+                                        const struct style *style);
 void stacks_deinit(struct stacks *stacks);
 
 static inline size_t stacks_count(const struct stacks *stacks) {
@@ -50,5 +50,5 @@ struct frame_sum {
     size_t last_stack; // plus one; a recursive frame counts once in each
 };
 
-// One for each name, to be freed; or NULL.
+// One for each name, to be freed; or null.
 struct frame_sum *stacks_sum_frames(struct stacks *stacks, size_t metric);

@@ -41,7 +41,7 @@ const char *const style_annotations[] = {
 };
 
 static void name_class(const struct style *style, const char *name, struct text *out) {
-    const char *slash = style->simple ? strrchr(name, '/') : NULL;
+    const char *slash = style->simple ? strrchr(name, '/') : nullptr;
     add_plain(out, slash ? slash + 1 : name, style->dotted);
 }
 

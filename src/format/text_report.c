@@ -45,7 +45,7 @@ static void add_amount(const struct report *report, struct amount amount) {
                 text_string(&share));
 }
 
-// By falling self weight; or NULL.
+// By falling self weight; or null.
 static struct frame_sum *sum_frames(struct stacks *stacks) {
     struct frame_sum *sums = stacks_sum_frames(stacks, stacks->metric);
     if (sums)
@@ -98,7 +98,7 @@ static struct error *add_stacks(const struct report *report) {
             text_format(report->out, "%*s%s\n", place ? AMOUNT_WIDTH : 0, "",
                         strings_text(&stacks->names, stacks->path.items[place]));
     }
-    return NULL;
+    return nullptr;
 }
 
 static void add_heading(struct text *out, const char *label, const char *text) {
@@ -142,7 +142,7 @@ struct error *text_report_write(const struct profile *profile, size_t metric, co
     if (text.failed)
         return &error_no_memory;
     fputs(text_string(&text), out);
-    return NULL;
+    return nullptr;
 }
 
 struct error *text_report_hottest(const struct profile *profile, size_t metric, const struct style *style,
@@ -161,5 +161,5 @@ struct error *text_report_hottest(const struct profile *profile, size_t metric, 
                         style_numbers(style, profile, metric));
         add_frame(&report, &sums[i]);
     }
-    return NULL;
+    return nullptr;
 }

@@ -13,9 +13,10 @@ format_writer collapsed_write, text_report_write, html_write, pprof_write, otlp_
     perfetto_write;
 
 // Appends a short table of the frames with the most self weight, or in a diff the most change in it.
-MUST_USE struct error *text_report_hottest(const struct profile *profile, size_t metric,
-                                           const struct style *style, struct text *out);
+[[nodiscard]] struct error *text_report_hottest(const struct profile *profile, size_t metric,
+                                                const struct style *style, struct text *out);
 
 // The text report's body for a diff, with at most that many frames in a table.
-MUST_USE struct error *diff_report(const struct profile *profile, size_t metric, const struct style *style,
-                                   size_t most, bool with_totals, struct text *out);
+[[nodiscard]] struct error *diff_report(const struct profile *profile, size_t metric,
+                                        const struct style *style, size_t most, bool with_totals,
+                                        struct text *out);

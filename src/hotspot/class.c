@@ -41,7 +41,7 @@ void vm_describe_class(const char *name, size_t length, struct text *out) {
         dimensions++;
     name += dimensions;
     length -= dimensions;
-    const char *letter = dimensions && length == 1 ? memchr(letters, *name, ARRAY_SIZE(primitives)) : NULL;
+    const char *letter = dimensions && length == 1 ? memchr(letters, *name, ARRAY_SIZE(primitives)) : nullptr;
     if (dimensions && length > 2) { // "L", the class and ";"
         name++;
         length -= 2;

@@ -24,7 +24,7 @@ static inline bool vm_class_is(const struct hotspot *vm, uintptr_t class, const 
 // Whether it is the named class, or is derived from it.
 bool vm_class_extends(const struct hotspot *vm, uintptr_t class, const char *name);
 
-// The loaded class at the end of a line of descent, which ends with NULL; or 0. An ancestor of 0 is Object.
+// The loaded class at the end of a line of descent, which ends with null; or 0. An ancestor of 0 is Object.
 uintptr_t vm_find_class(const struct hotspot *vm, uintptr_t ancestor, const char *const *line);
 
 bool vm_class_is_initialised(const struct hotspot *vm, uintptr_t class);

@@ -25,7 +25,7 @@ void vm_record_all_positions(struct hotspot *vm, bool at_launch) {
         ORIGIN_DEFAULT = 0
     };
     uintptr_t flag = find(vm, "DebugNonSafepoints");
-    volatile bool *is_set = flag ? (volatile bool *)peek(flag + vm->flag.address) : NULL;
+    volatile bool *is_set = flag ? (volatile bool *)peek(flag + vm->flag.address) : nullptr;
     if (is_set && !*is_set && (peek32(flag + vm->flag.origin) & ORIGIN_MASK) == ORIGIN_DEFAULT) {
         *is_set = true;
         vm->last_coarse_compilation = at_launch ? 0 : vm_last_compilation(vm);

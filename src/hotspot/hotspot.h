@@ -102,7 +102,7 @@ struct hotspot {
 };
 
 // Fails, naming the field, if the VM lacks one that is needed.
-MUST_USE struct error *hotspot_init(struct hotspot *vm, const struct vm_tables *tables);
+[[nodiscard]] struct error *hotspot_init(struct hotspot *vm, const struct vm_tables *tables);
 
 // Finds how to get from a thread to its Thread object. Call it on a Java thread, which passes its JNIEnv
 // if it has one yet. Returns false if it is too early.
@@ -120,7 +120,7 @@ static inline bool hotspot_has_continuations(const struct hotspot *vm) {
     return vm->thread.virtual_object != 0;
 }
 
-// The main class or jar with its arguments, or NULL if the launcher did not say.
+// The main class or jar with its arguments, or null if the launcher did not say.
 static inline const char *vm_java_command(const struct hotspot *vm) {
-    return vm->java_command ? (const char *)peek(vm->java_command) : NULL;
+    return vm->java_command ? (const char *)peek(vm->java_command) : nullptr;
 }

@@ -14,10 +14,8 @@ struct need {
     const char *names;
 };
 
-#define WORD(member, names)                                                                                  \
-    { offsetof(struct hotspot, member), false, names }
-#define PART(member, names)                                                                                  \
-    { offsetof(struct hotspot, member), true, names }
+#define WORD(member, names) {offsetof(struct hotspot, member), false, names}
+#define PART(member, names) {offsetof(struct hotspot, member), true, names}
 
 static const struct need needs[] = {
     WORD(code.heaps, "CodeCache::_heaps|CodeCache::_heap"),
@@ -191,7 +189,7 @@ static struct error *meet(struct hotspot *vm, const struct vm_tables *tables, co
         size_t length = strcspn(name, "|");
         if (length == 0 || (need->is_blob_part ? find_part(tables, name, length, member)
                                                : find_word(tables, name, length, member)))
-            return NULL;
+            return nullptr;
         name += length;
         if (!*name)
             return missing(need->names);
@@ -212,7 +210,7 @@ static struct error *infer(struct hotspot *vm, const struct vm_tables *tables) {
     vm->library_bias = dladdr((void *)field.value, &library) ? (uintptr_t)library.dli_fbase : 0;
     vm->release = *(const char *const *)field.value;
     // JDK 8's VM calls itself 25.
-    vm->version = vm->code.only_heap ? 8 : (unsigned)strtoul(vm->release, NULL, 10);
+    vm->version = vm->code.only_heap ? 8 : (unsigned)strtoul(vm->release, nullptr, 10);
     vm->number_bias = vm->version >= 20;
     vm->sender_register = vm->version >= 20 ? ARCH_SENDER_SP_JDK20 : ARCH_SENDER_SP;
     vm->bcp_slot = vm->version == 8 ? ARCH_SLOT_BCP_JDK8 : ARCH_SLOT_BCP;
@@ -230,7 +228,7 @@ static struct error *infer(struct hotspot *vm, const struct vm_tables *tables) {
     };
     if (hotspot_has_continuations(vm) && !vm->thread.continuation_entry)
         vm->thread.continuation_entry = vm->thread.method_handle_return + ENTRY_AFTER_METHOD_HANDLE_RETURN;
-    return NULL;
+    return nullptr;
 }
 
 struct error *hotspot_init(struct hotspot *vm, const struct vm_tables *tables) {
@@ -244,5 +242,5 @@ struct error *hotspot_init(struct hotspot *vm, const struct vm_tables *tables) {
     vm->heap.is_zgc = vm_flag(vm, "UseZGC", false);
     vm->heap.coloured_oops = vm->heap.is_zgc && vm_flag(vm, "ZGenerational", vm->version > 21);
     vm->heap.forwarding_marks = vm_flag(vm, "UseShenandoahGC", false);
-    return NULL;
+    return nullptr;
 }

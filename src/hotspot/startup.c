@@ -43,7 +43,7 @@ void hotspot_add_stub(struct hotspot *vm, const char *name, uintptr_t begin, siz
     unsigned count = atomic_load(&vm->stub_name_count);
     if (!vm->stub_names)
         vm->stub_names = process_reserve(MAX_STUB_NAMES * sizeof(*vm->stub_names));
-    char *copy = vm->stub_names && count < MAX_STUB_NAMES ? strdup(name) : NULL;
+    char *copy = vm->stub_names && count < MAX_STUB_NAMES ? strdup(name) : nullptr;
     if (copy) {
         vm->stub_names[count] = (struct stub_name){begin, begin + size, copy};
         atomic_store(&vm->stub_name_count, count + 1);

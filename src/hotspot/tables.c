@@ -28,7 +28,7 @@ struct error *vm_tables_init(struct vm_tables *tables, void *library) {
                                 wanted[i].symbol);
         memcpy(wanted[i].word, value, sizeof(uint64_t));
     }
-    return NULL;
+    return nullptr;
 }
 
 static const char *string_at(const char *entry, size_t offset) {

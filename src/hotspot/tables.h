@@ -20,7 +20,7 @@ struct vm_field {
 };
 
 // library is a handle for dlsym().
-MUST_USE struct error *vm_tables_init(struct vm_tables *tables, void *library);
+[[nodiscard]] struct error *vm_tables_init(struct vm_tables *tables, void *library);
 
 // A name is "Type::field" and need not be terminated.
 bool vm_tables_field(const struct vm_tables *tables, const char *name, size_t length, struct vm_field *field);

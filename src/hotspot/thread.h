@@ -107,7 +107,7 @@ struct java_thread_names {
 // virtual thread has none.
 void vm_update_thread_names(const struct hotspot *vm, uintptr_t thread, struct java_thread_names *names);
 
-// NULL if it is not known.
+// Null if it is not known.
 static inline const struct thread_name *java_thread_name(const struct java_thread_names *names) {
-    return names->is_virtual ? &names->mounted : names->has_platform ? &names->platform : NULL;
+    return names->is_virtual ? &names->mounted : names->has_platform ? &names->platform : nullptr;
 }

@@ -88,7 +88,7 @@ static struct error *find_frame(struct reader *reader, struct name name, uint32_
             return too_large(reader);
     }
     *frame = reader->frames.items[id - 1];
-    return NULL;
+    return nullptr;
 }
 
 static struct name first_name(struct name stack) {
@@ -107,7 +107,7 @@ static struct error *cut_thread(struct reader *reader, struct name *stack, uint3
     struct name name = first_name(*stack), key, value;
     *id = 0;
     if (!names_split_thread(&name, &thread.tid))
-        return NULL;
+        return nullptr;
     reader->seen->threads = true;
     skip_name(stack);
     for (int labels = 0; labels < MAX_LABELS && (key = first_name(*stack), names_split_label(&key, &value));
@@ -116,7 +116,7 @@ static struct error *cut_thread(struct reader *reader, struct name *stack, uint3
             return too_large(reader);
         skip_name(stack);
     }
-    return (*id = profile_thread(reader->profile, name, thread)) ? NULL : too_large(reader);
+    return (*id = profile_thread(reader->profile, name, thread)) ? nullptr : too_large(reader);
 }
 
 static size_t common_length(struct name a, const struct text *b) {
@@ -144,7 +144,7 @@ static struct error *read_path(struct reader *reader, struct name stack) {
     }
     reader->previous.bytes.count = common;
     text_append(&reader->previous, stack.bytes + common, stack.length - common);
-    return reader->previous.failed ? &error_no_memory : NULL;
+    return reader->previous.failed ? &error_no_memory : nullptr;
 }
 
 // Weights are whole numbers.
@@ -169,10 +169,10 @@ static struct error *read_line(struct reader *reader, struct name line) {
     struct count count, other;
     struct name stack = line;
     if (!line.length || text_starts_with(line.bytes, "# "))
-        return NULL;
+        return nullptr;
     if (!cut_count(&stack, &count))
         return line.bytes[0] == '#'
-                   ? NULL
+                   ? nullptr
                    : fault(reader, "it does not end in a blank and a number, as in 'main;work 12'");
     reader->stacks++;
     reader->stacks_with_two_numbers += cut_count(&(struct name){stack.bytes, stack.length}, &other);
@@ -183,7 +183,7 @@ static struct error *read_line(struct reader *reader, struct name line) {
                           ? MIN(count.whole, UINT64_MAX / THOUSAND - 1) * THOUSAND + count.thousandths
                           : count.whole;
     if (number == 0)
-        return NULL;
+        return nullptr;
     uint32_t thread;
     size_t row;
     TRY(cut_thread(reader, &stack, &thread));
@@ -192,7 +192,7 @@ static struct error *read_line(struct reader *reader, struct name line) {
                        &row))
         return too_large(reader);
     return import_count(reader->profile, row, 0, (struct amount){number, number})
-               ? NULL
+               ? nullptr
                : fault(reader, IMPORT_OVERFLOW);
 }
 
@@ -224,5 +224,5 @@ struct error *collapsed_read(struct input *input, size_t memory_limit, struct pr
         return error_create(
             "%s has two numbers on every line, as a diff has: give the two profiles to `hwagent diff`",
             input->path);
-    return NULL;
+    return nullptr;
 }

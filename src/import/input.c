@@ -22,7 +22,7 @@ void input_deinit(struct input *input) {
 }
 
 struct error *input_advance(struct input *input, size_t used) {
-    __typeof__(input->buffer.bytes) *bytes = &input->buffer.bytes;
+    typeof(input->buffer.bytes) *bytes = &input->buffer.bytes;
     if (used)
         memmove(bytes->items, bytes->items + used, bytes->count -= used);
     input->dropped += used;
@@ -38,7 +38,7 @@ struct error *input_advance(struct input *input, size_t used) {
                             (int64_t)gzoffset(input->file));
     bytes->items[bytes->count += (size_t)length] = '\0';
     input->is_at_end = length < PART;
-    return NULL;
+    return nullptr;
 }
 
 struct error *input_too_large(const char *path, size_t memory_limit) {

@@ -15,11 +15,11 @@ struct input {
 };
 
 // Reads the first part too. Call input_deinit() whatever happens.
-MUST_USE struct error *input_open(struct input *input, const char *path);
+[[nodiscard]] struct error *input_open(struct input *input, const char *path);
 void input_deinit(struct input *input);
 
 // Drops that many bytes from the buffer's start, and appends more.
-MUST_USE struct error *input_advance(struct input *input, size_t used);
+[[nodiscard]] struct error *input_advance(struct input *input, size_t used);
 
 // For a profile that has reached its memory limit.
-MUST_USE struct error *input_too_large(const char *path, size_t memory_limit);
+[[nodiscard]] struct error *input_too_large(const char *path, size_t memory_limit);

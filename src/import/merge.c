@@ -12,7 +12,7 @@ enum {
 struct copier {
     struct profile *into;
     const struct profile *from;
-    const char *path;                    // NULL in a diff
+    const char *path;                    // null in a diff
     size_t metrics[MAX_METRICS];         // where each goes
     uint64_t delay;                      // of its timeline
     uint32_t *frames, *labels, *threads; // the new id of each
@@ -116,7 +116,7 @@ static struct error *copy(struct copier *copier) {
             from->metrics[i].total.samples)
             copier->into->metrics[copier->metrics[i]].sample_weight = 0;
     }
-    return NULL;
+    return nullptr;
 }
 
 // --- Metrics
@@ -165,7 +165,7 @@ static struct error *match_metrics(struct copier *copier) {
         else if (!add_metric(into, metric))
             return &error_no_memory;
     }
-    return NULL;
+    return nullptr;
 }
 
 // --- Facts
@@ -210,7 +210,7 @@ static struct error *merge_texts(struct profile *into, const struct profile *fro
     return merge_text(into, &into->command, text_of(from, from->command), is_first) &&
                    merge_text(into, &into->runtime, text_of(from, from->runtime), is_first) &&
                    merge_text(into, &into->process, text_of(from, from->process), is_first)
-               ? NULL
+               ? nullptr
                : &error_no_memory;
 }
 

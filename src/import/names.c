@@ -14,7 +14,7 @@ static bool cut_ending(struct name *name, const char *ending) {
 }
 
 static bool has(struct name name, const char *part) {
-    return memmem(name.bytes, name.length, part, strlen(part)) != NULL;
+    return memmem(name.bytes, name.length, part, strlen(part)) != nullptr;
 }
 
 // Cuts off a number that follows `before`, if it would be written the same again.
@@ -105,7 +105,7 @@ uint32_t names_frame(struct profile *profile, struct name name, struct frame fra
         signature = (struct name){name.bytes + length, name.length - length};
         name.length = length;
         const char *dot = memrchr(name.bytes, '.', name.length);
-        owner = cut_before(&name, dot == name.bytes ? NULL : dot);
+        owner = cut_before(&name, dot == name.bytes ? nullptr : dot);
         seen->signatures |= signature.length > 0;
         frame.kind = frame.outer ? FRAME_INLINED : frame.kind;
     }

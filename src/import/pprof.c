@@ -102,18 +102,18 @@ static struct error *read_metrics(struct reader *reader, size_t memory_limit) {
     }
     TRY(profile_init(reader->profile, count, memory_limit));
     memcpy(reader->profile->metrics, metrics, sizeof(metrics));
-    return NULL;
+    return nullptr;
 }
 
 static struct error *read_fact(struct reader *reader, struct cursor place, const char *fact) {
     if (text_starts_with(fact, "version=")) {
         reader->is_ours = true;
-        if (strtoull(strchr(fact, '=') + 1, NULL, 10) > PPROF_VERSION)
+        if (strtoull(strchr(fact, '=') + 1, nullptr, 10) > PPROF_VERSION)
             return error_create("%s was written by a later release of hwagent: use that",
                                 reader->tables.input->path);
     }
     return pprof_apply_fact(reader->profile, fact)
-               ? NULL
+               ? nullptr
                : pprof_fault(&reader->tables, place, "this fact cannot be true");
 }
 
@@ -128,7 +128,7 @@ static struct error *read_facts(struct reader *reader) {
                 TRY(read_fact(reader, place, terminated(reader, comment) + strlen(PPROF_FACT)));
         }
     }
-    return NULL;
+    return nullptr;
 }
 
 // --- Frames
@@ -166,7 +166,7 @@ static struct error *read_line(struct reader *reader, struct cursor place, struc
     struct name name = texts[texts[FUNCTION_NAME].length ? FUNCTION_NAME : FUNCTION_SYSTEM_NAME];
     *id = reader->is_ours ? own_frame(reader, texts, frame)
                           : names_frame(reader->profile, name, frame, reader->seen);
-    return *id ? NULL : too_large(reader);
+    return *id ? nullptr : too_large(reader);
 }
 
 static struct error *read_mapping(const struct reader *reader, uint64_t id, struct name *file) {
@@ -174,7 +174,7 @@ static struct error *read_mapping(const struct reader *reader, uint64_t id, stru
     struct record mapping;
     *file = name_of("");
     if (!entry)
-        return NULL;
+        return nullptr;
     TRY(pprof_record(&reader->tables, entry->message, &mapping));
     return pprof_string(&reader->tables, entry->message, mapping.numbers[MAPPING_FILE], file);
 }
@@ -209,7 +209,7 @@ static struct error *read_location(struct reader *reader, struct table_entry *en
         if (!vec_push(&reader->depths, depth))
             return &error_no_memory;
     }
-    return entry->made ? NULL : too_large(reader);
+    return entry->made ? nullptr : too_large(reader);
 }
 
 // --- Samples
@@ -236,7 +236,7 @@ static struct error *add_locations(struct reader *reader, struct cursor list, st
         if (!vec_push(&reader->path, entry->made))
             return &error_no_memory;
     }
-    return NULL;
+    return nullptr;
 }
 
 // Of numbers, only ours mean anything here.
@@ -255,14 +255,14 @@ static struct error *add_label(struct reader *reader, struct cursor place, struc
         if (!reader->is_ours)
             names_split_thread(&sample->thread_name, &sample->thread.tid);
     } else if (is(key, PPROF_PROCESS) && !sample->thread.process) {
-        return profile_string(reader->profile, text, &sample->thread.process) ? NULL : &error_no_memory;
+        return profile_string(reader->profile, text, &sample->thread.process) ? nullptr : &error_no_memory;
     } else if (text.length || reader->is_ours) {
         if (sample->label_count == MAX_LABELS)
             return pprof_fault(&reader->tables, place, "this sample has more than the limit of 64 labels");
         sample->labels[sample->label_count][0] = key;
         sample->labels[sample->label_count++][1] = text;
     }
-    return NULL;
+    return nullptr;
 }
 
 static struct error *read_fields(struct reader *reader, struct sample *sample) {
@@ -281,7 +281,7 @@ static struct error *read_fields(struct reader *reader, struct sample *sample) {
     return rest.failed || sample->value_count != reader->tables.types.count
                ? pprof_fault(&reader->tables, sample->place,
                              "this sample is damaged, or has the wrong number of values")
-               : NULL;
+               : nullptr;
 }
 
 static bool place(struct reader *reader, struct sample *sample, size_t *row) {
@@ -322,11 +322,11 @@ static struct error *read_sample(struct reader *reader, struct sample *sample) {
                 &reader->tables, sample->place,
                 "this sample is negative, as in a diff: give the two profiles to `hwagent diff`");
         samples = weight ? MAX(samples, 1) : columns->samples == NO_COLUMN ? 0 : samples;
-        if (__builtin_mul_overflow(weight, columns->scale, &weight) ||
+        if (ckd_mul(&weight, weight, columns->scale) ||
             !import_count(reader->profile, row, i, (struct amount){samples, weight}))
             return pprof_fault(&reader->tables, sample->place, IMPORT_OVERFLOW);
     }
-    return NULL;
+    return nullptr;
 }
 
 static struct error *read_samples(struct reader *reader) {
@@ -346,7 +346,7 @@ static struct error *read_samples(struct reader *reader) {
     }
     for (size_t i = 0; i < profile->metric_count; i++)
         profile->metrics[i].sample_weight *= !is_uneven[i];
-    return NULL;
+    return nullptr;
 }
 
 struct error *pprof_read(struct input *input, size_t memory_limit, struct profile *profile,

@@ -20,14 +20,14 @@ struct error *pprof_record(const struct pprof_tables *tables, struct cursor mess
         if (field.is_varint && field.number < RECORD_FIELDS)
             record->numbers[field.number] = field.value;
     }
-    return rest.failed ? malformed(tables, message) : NULL;
+    return rest.failed ? malformed(tables, message) : nullptr;
 }
 
 struct error *pprof_string(const struct pprof_tables *tables, struct cursor place, uint64_t id,
                            struct name *text) {
     *text = id < tables->strings.count ? tables->strings.items[id] : name_of("");
     return id < tables->strings.count
-               ? NULL
+               ? nullptr
                : pprof_fault(tables, place, "this refers to a string that the file lacks");
 }
 
@@ -37,7 +37,7 @@ struct table_entry *pprof_find(const struct table *table, uint64_t id) {
         if (table->entries.items[number - 1].id == id)
             return &table->entries.items[number - 1];
     }
-    return NULL;
+    return nullptr;
 }
 
 // The id is the first field of all three.
@@ -49,7 +49,7 @@ static struct error *add_entry(struct pprof_tables *tables, struct table *table,
         return pprof_fault(tables, message, "this has no id, or one that is taken");
     return vec_push(&table->entries, (struct table_entry){id, message}) &&
                    index_insert(&table->index, hash_add(0, id), (uint32_t)table->entries.count)
-               ? NULL
+               ? nullptr
                : &error_no_memory;
 }
 
@@ -70,7 +70,7 @@ static struct error *add_field(struct pprof_tables *tables, const struct protobu
         is_kept = vec_push(&tables->types, field->bytes);
     if (field->number == PPROF_COMMENT)
         is_kept = vec_push(&tables->comments, field->bytes);
-    return is_kept ? NULL : &error_no_memory;
+    return is_kept ? nullptr : &error_no_memory;
 }
 
 static size_t tables_bytes(const struct pprof_tables *tables) {
@@ -86,7 +86,7 @@ static struct error *read_all(struct pprof_tables *tables, size_t memory_limit) 
     for (size_t checked = 0;;) {
         tables->whole = cursor_over((uintptr_t)input->buffer.bytes.items, input->buffer.bytes.count);
         if (input->is_at_end)
-            return NULL;
+            return nullptr;
         struct cursor rest = cursor_slice(tables->whole, checked, cursor_left(&tables->whole) - checked),
                       before = rest;
         for (struct protobuf_field field; protobuf_next(&rest, &field);)
@@ -109,7 +109,8 @@ struct error *pprof_tables_init(struct pprof_tables *tables, struct input *input
         if (tables_bytes(tables) > memory_limit)
             return input_too_large(input->path, memory_limit);
     }
-    return rest.failed || !tables->types.count || !tables->strings.count ? malformed(tables, before) : NULL;
+    return rest.failed || !tables->types.count || !tables->strings.count ? malformed(tables, before)
+                                                                         : nullptr;
 }
 
 static void table_deinit(struct table *table) {

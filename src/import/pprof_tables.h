@@ -36,17 +36,18 @@ struct pprof_tables {
 };
 
 // Reads the rest of the file. Call pprof_tables_deinit() whatever happens.
-MUST_USE struct error *pprof_tables_init(struct pprof_tables *tables, struct input *input,
-                                         size_t memory_limit);
+[[nodiscard]] struct error *pprof_tables_init(struct pprof_tables *tables, struct input *input,
+                                              size_t memory_limit);
 void pprof_tables_deinit(struct pprof_tables *tables);
 
 // Names the offset of the cursor.
-MUST_USE struct error *pprof_fault(const struct pprof_tables *tables, struct cursor place, const char *cause);
+[[nodiscard]] struct error *pprof_fault(const struct pprof_tables *tables, struct cursor place,
+                                        const char *cause);
 
-MUST_USE struct error *pprof_record(const struct pprof_tables *tables, struct cursor message,
-                                    struct record *record);
+[[nodiscard]] struct error *pprof_record(const struct pprof_tables *tables, struct cursor message,
+                                         struct record *record);
 // `place` is what refers to it.
-MUST_USE struct error *pprof_string(const struct pprof_tables *tables, struct cursor place, uint64_t id,
-                                    struct name *text);
-// NULL if there is none.
+[[nodiscard]] struct error *pprof_string(const struct pprof_tables *tables, struct cursor place, uint64_t id,
+                                         struct name *text);
+// Null if there is none.
 struct table_entry *pprof_find(const struct table *table, uint64_t id);

@@ -5,8 +5,8 @@
 #include "import/input.h"
 
 // `seen` gets the flags that the file's names were written with. Call profile_deinit() whatever happens.
-MUST_USE struct error *import_file(const char *path, size_t memory_limit, struct profile *profile,
-                                   struct style *seen);
+[[nodiscard]] struct error *import_file(const char *path, size_t memory_limit, struct profile *profile,
+                                        struct style *seen);
 
 typedef struct error *format_reader(struct input *input, size_t memory_limit, struct profile *profile,
                                     struct style *seen);

@@ -9,7 +9,7 @@
 
 void java_go_live(struct java *java, jvmtiEnv *jvmti, JNIEnv *jni) {
     jint count = 0;
-    jthreadGroup *groups = NULL;
+    jthreadGroup *groups = nullptr;
     if ((*jvmti)->GetTopThreadGroups(jvmti, &count, &groups) == JVMTI_ERROR_NONE && count > 0)
         java->group = (*jni)->NewGlobalRef(jni, groups[0]);
     (*jvmti)->Deallocate(jvmti, (unsigned char *)groups);
@@ -20,7 +20,7 @@ struct error *java_enter(struct java *java, struct java_visit *visit) {
     JavaVM *machine = java->machine;
     *visit = (struct java_visit){java};
     if (atomic_load(&java->phase) == JAVA_STARTING && java->loader == process_own_tid())
-        return NULL;
+        return nullptr;
     uint64_t deadline = clock_now(CLOCK_MONOTONIC) + 10 * NS_PER_S;
     while (atomic_load(&java->phase) == JAVA_STARTING && clock_now(CLOCK_MONOTONIC) < deadline)
         clock_sleep(NS_PER_MS);
@@ -28,13 +28,13 @@ struct error *java_enter(struct java *java, struct java_visit *visit) {
     if (phase == JAVA_STARTING || phase == JAVA_GONE)
         return error_create(phase == JAVA_GONE ? "the JVM is exiting" : "the JVM has not finished starting");
     if ((*machine)->GetEnv(machine, (void **)&visit->jni, JNI_VERSION_1_6) == JNI_OK)
-        return NULL;
+        return nullptr;
     JavaVMAttachArgs who = {JNI_VERSION_1_6, "hwagent", java->group};
     atomic_fetch_add(&java->joining, 1);
     visit->has_attached =
         (*machine)->AttachCurrentThreadAsDaemon(machine, (void **)&visit->jni, &who) == JNI_OK;
     atomic_fetch_sub(&java->joining, 1);
-    return visit->has_attached ? NULL : error_create("the JVM does not accept another thread");
+    return visit->has_attached ? nullptr : error_create("the JVM does not accept another thread");
 }
 
 void java_leave(struct java_visit *visit) {
@@ -45,8 +45,8 @@ void java_leave(struct java_visit *visit) {
 
 jclass java_boot_class(const struct java *java, JNIEnv *jni, const char *name) {
     jclass (*find)(JNIEnv *, const char *) = dlsym(java->libjvm, "JVM_FindClassFromBootLoader");
-    jclass class = find ? find(jni, name) : NULL;
-    return java_failed(jni) ? NULL : class;
+    jclass class = find ? find(jni, name) : nullptr;
+    return java_failed(jni) ? nullptr : class;
 }
 
 // A collection may be moving the object. Any JNI call waits for the end of that, so two readings that agree
@@ -55,7 +55,7 @@ uintptr_t java_class_of(const struct java *java, JNIEnv *jni, jobject local) {
     uintptr_t class = vm_class_of(java->vm, java_address(local)), before;
     do {
         before = class;
-        (*jni)->IsSameObject(jni, local, NULL);
+        (*jni)->IsSameObject(jni, local, nullptr);
         class = vm_class_of(java->vm, java_address(local));
     } while (class != before);
     return class;
@@ -67,12 +67,12 @@ static void *collect(void *context) {
     jvmtiEnv *jvmti;
     if (error_dismiss(java_enter(java, &visit)) ||
         (*java->machine)->GetEnv(java->machine, (void **)&jvmti, JVMTI_VERSION_1_0) != JNI_OK)
-        return NULL;
+        return nullptr;
     uint32_t number = atomic_fetch_add(&java->forced_begun, 1) + 1;
     if ((*jvmti)->ForceGarbageCollection(jvmti) == JVMTI_ERROR_NONE)
         atomic_store(&java->forced_ended, number);
     (*jvmti)->DisposeEnvironment(jvmti);
-    return NULL;
+    return nullptr;
 }
 
 // A concurrent collection never ends once the JVM has stopped its collector, so another thread asks for it.

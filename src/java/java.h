@@ -31,12 +31,12 @@ void java_go_live(struct java *java, jvmtiEnv *jvmti, JNIEnv *jni);
 
 struct java_visit {
     struct java *java;
-    JNIEnv *jni; // NULL while the agent is being loaded at the launch
+    JNIEnv *jni; // null while the agent is being loaded at the launch
     bool has_attached;
 };
 
 // Lets the calling thread use JVMTI until java_leave(), which is to be called whatever happens.
-MUST_USE struct error *java_enter(struct java *java, struct java_visit *visit);
+[[nodiscard]] struct error *java_enter(struct java *java, struct java_visit *visit);
 void java_leave(struct java_visit *visit);
 
 // Clears any exception, and returns whether there was one.

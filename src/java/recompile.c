@@ -16,7 +16,7 @@ struct job {
 // The id of the class's name, or 0.
 static uint32_t find_name(const struct job *job, jclass class) {
     char *signature;
-    if ((*job->jvmti)->GetClassSignature(job->jvmti, class, &signature, NULL))
+    if ((*job->jvmti)->GetClassSignature(job->jvmti, class, &signature, nullptr))
         return 0;
     uint32_t id = signature[0] == 'L' ? strings_find(job->names, signature + 1, strlen(signature) - 2) : 0;
     (*job->jvmti)->Deallocate(job->jvmti, (unsigned char *)signature);
@@ -74,7 +74,7 @@ static jvmtiError mark_looping(const struct job *job, jthread thread) {
 static jvmtiError choose(struct job *job) {
     jvmtiEnv *jvmti = job->jvmti;
     jint count = 0;
-    jobject *objects = NULL;
+    jobject *objects = nullptr;
     jvmtiError code = (*jvmti)->GetAllThreads(jvmti, &count, &objects);
     for (jint i = 0; !code && i < count; i++)
         code = mark_looping(job, objects[i]);
@@ -120,7 +120,7 @@ static jvmtiError retransform(struct job *job) {
 }
 
 struct error *recompile(struct java *java, const struct strings *classes) {
-    AUTO_FREE bool *is_looping = classes ? calloc(strings_count(classes), sizeof(bool)) : NULL;
+    AUTO_FREE bool *is_looping = classes ? calloc(strings_count(classes), sizeof(bool)) : nullptr;
     CLEANUP(java_leave) struct java_visit visit;
     TRY(java_enter(java, &visit));
     struct job job = {.jni = visit.jni, .names = classes, .is_looping = is_looping};
@@ -131,5 +131,5 @@ struct error *recompile(struct java *java, const struct strings *classes) {
     }
     vec_deinit(&job.chosen);
     return code ? error_create("precise: the JVM refuses to retransform a class: JVMTI error %d", code)
-                : NULL;
+                : nullptr;
 }

@@ -12,4 +12,4 @@
 // be endless.
 //
 // Call it on a thread that the JVM does not know.
-MUST_USE struct error *recompile(struct java *java, const struct strings *classes);
+[[nodiscard]] struct error *recompile(struct java *java, const struct strings *classes);

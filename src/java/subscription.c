@@ -2,7 +2,7 @@
 
 struct error *subscription_open(struct java *java, const struct subscription_terms *terms, jvmtiEnv **out) {
     jvmtiEnv *jvmti;
-    *out = NULL;
+    *out = nullptr;
     if ((*java->machine)->GetEnv(java->machine, (void **)&jvmti, JVMTI_VERSION_1_0) != JNI_OK)
         return error_create("the JVM gives no JVMTI environment for %s", terms->what);
     *out = jvmti;
@@ -13,8 +13,8 @@ struct error *subscription_open(struct java *java, const struct subscription_ter
     if (!code)
         code = (*jvmti)->SetEventCallbacks(jvmti, terms->callbacks, (jint)terms->callbacks_size);
     for (size_t i = 0; i < ARRAY_SIZE(terms->events) && terms->events[i] && !code; i++)
-        code = (*jvmti)->SetEventNotificationMode(jvmti, JVMTI_ENABLE, terms->events[i], NULL);
-    return code ? error_create("the JVM refuses to tell of %s: JVMTI error %d", terms->what, code) : NULL;
+        code = (*jvmti)->SetEventNotificationMode(jvmti, JVMTI_ENABLE, terms->events[i], nullptr);
+    return code ? error_create("the JVM refuses to tell of %s: JVMTI error %d", terms->what, code) : nullptr;
 }
 
 void subscription_close(struct java *java, jvmtiEnv *jvmti) {

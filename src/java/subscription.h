@@ -15,8 +15,8 @@ struct subscription_terms {
 };
 
 // Call it on the thread that has loaded the agent, and subscription_close() whatever happens.
-MUST_USE struct error *subscription_open(struct java *java, const struct subscription_terms *terms,
-                                         jvmtiEnv **out);
+[[nodiscard]] struct error *subscription_open(struct java *java, const struct subscription_terms *terms,
+                                              jvmtiEnv **out);
 
-// Takes NULL. A callback may still be running afterwards.
+// Takes null. A callback may still be running afterwards.
 void subscription_close(struct java *java, jvmtiEnv *jvmti);

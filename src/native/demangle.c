@@ -19,7 +19,7 @@ static void append(const char *piece, size_t length, void *out) {
 
 bool demangle(const char *symbol, struct text *out) {
     // Rust first: its older names are valid C++ names too, but unreadable as such.
-    static __typeof__(&rust_demangle_callback)
+    static typeof(&rust_demangle_callback)
         const demanglers[] = {rust_demangle_callback, cplus_demangle_v3_callback};
     size_t begin = out->bytes.count;
     for (size_t i = 0; i < ARRAY_SIZE(demanglers); i++) {

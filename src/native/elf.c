@@ -65,7 +65,7 @@ struct cursor elf_map(const char *path) {
     struct stat status;
     if (fd < 0 || fstat(fd, &status) != 0 || !S_ISREG(status.st_mode))
         return (struct cursor){0};
-    void *memory = mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, fd, 0);
+    void *memory = mmap(nullptr, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, fd, 0);
     return memory == MAP_FAILED ? (struct cursor){0} : cursor_over((uintptr_t)memory, (size_t)status.st_size);
 }
 

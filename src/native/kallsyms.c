@@ -43,7 +43,7 @@ static inline bool take_line(char *line, char *end, symbol_visitor *visit, void 
     };
     if (end - line <= NAME || ((line[TYPE] | ' ') != 't' && (line[TYPE] | ' ') != 'w'))
         return true;
-    const char *tab = end[-1] == ']' ? memchr(line + NAME, '\t', (size_t)(end - line - NAME)) : NULL;
+    const char *tab = end[-1] == ']' ? memchr(line + NAME, '\t', (size_t)(end - line - NAME)) : nullptr;
     struct kernel_symbol symbol = {
         (uintptr_t)read_hexadecimal(line) << 32 | read_hexadecimal(line + 8), line + NAME,
         MIN((size_t)((tab ? tab : end) - line - NAME), LONGEST_KERNEL_NAME - 1), tab};
@@ -140,7 +140,8 @@ static void offer_kept(const struct kernel_symbols *kept, struct kernel_search *
 }
 
 void symbols_from_kallsyms(const struct symbol_batch *batch, const char *path, struct kernel_symbols *kept) {
-    AUTO_FREE char(*names)[LONGEST_KERNEL_NAME] = batch->count ? calloc(batch->count, sizeof(*names)) : NULL;
+    AUTO_FREE char (*names)[LONGEST_KERNEL_NAME] =
+        batch->count ? calloc(batch->count, sizeof(*names)) : nullptr;
     struct kernel_search search = {batch, names};
     if (!names)
         return;

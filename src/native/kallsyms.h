@@ -12,5 +12,5 @@ struct kernel_symbols {
     uint64_t reading_cost; // CPU time in nanoseconds, so far
 };
 
-// From a file in the format of /proc/kallsyms. `kept` may be NULL.
+// From a file in the format of /proc/kallsyms. `kept` may be null.
 void symbols_from_kallsyms(const struct symbol_batch *batch, const char *path, struct kernel_symbols *kept);

@@ -107,10 +107,10 @@ static struct library *create(const struct dl_phdr_info *object, const char *pat
     if (!libraries.entries)
         libraries.entries = process_reserve(MAX_LIBRARIES * sizeof(struct library));
     char *copy = libraries.entries && count < MAX_LIBRARIES
-                     ? (object->dlpi_name[0] ? strdup(path) : realpath(path, NULL))
-                     : NULL;
+                     ? (object->dlpi_name[0] ? strdup(path) : realpath(path, nullptr))
+                     : nullptr;
     if (!copy)
-        return NULL;
+        return nullptr;
     struct library *library = &libraries.entries[count];
     library->path = copy;
     library->name = basename(copy);
@@ -144,19 +144,19 @@ static struct library *find_unloaded(uint64_t identity) {
             return &libraries.entries[i];
         }
     }
-    return NULL;
+    return nullptr;
 }
 
 static void *added(const struct dl_phdr_info *object) {
     if (!object_segment(object, PT_LOAD))
-        return NULL;
+        return nullptr;
     const char *path = object->dlpi_name[0] ? object->dlpi_name : "/proc/self/exe";
     uint64_t identity = identify(object, path);
     struct library *library = find_unloaded(identity);
     if (!library)
         library = create(object, path);
     if (!library)
-        return NULL;
+        return nullptr;
     library->identity = identity;
     place(library, object);
     pthread_mutex_lock(&lock);

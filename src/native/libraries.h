@@ -42,7 +42,7 @@ extern struct libraries libraries;
 // Give this to loader_watch().
 extern const struct loader_observer libraries_observer;
 
-// The loaded library that has code at pc, or NULL. Safe in a signal handler.
+// The loaded library that has code at pc, or null. Safe in a signal handler.
 struct library *libraries_find(uintptr_t pc);
 
 // The addresses are the file's, without the bias.

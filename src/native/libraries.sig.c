@@ -9,5 +9,5 @@ struct library *libraries_find(uintptr_t pc) {
         if (atomic_load(&library->loaded) && in_range(pc, library->code_begin, library->code_end))
             return library;
     }
-    return NULL;
+    return nullptr;
 }

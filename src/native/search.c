@@ -69,7 +69,7 @@ struct object {
 
 // What the loader gives for a name: the default one of its versions, or the chosen one of its variants.
 static uintptr_t exported_address(const struct object *object, const char *name) {
-    void *handle = object->is_loaded ? dlopen(object->path, RTLD_LAZY | RTLD_NOLOAD) : NULL;
+    void *handle = object->is_loaded ? dlopen(object->path, RTLD_LAZY | RTLD_NOLOAD) : nullptr;
     uintptr_t address = handle ? (uintptr_t)dlsym(handle, name) : 0;
     if (handle)
         dlclose(handle);
@@ -89,7 +89,7 @@ static struct error *search_object(const struct object *object, const char *name
         match_table(table, name, &matches);
     AUTO_TEXT struct text names = matches.names;
     if (!image.position || (*name && matches.count == 0))
-        return NULL;
+        return nullptr;
     uintptr_t exported = *name ? exported_address(object, name) : 0;
     if (matches.count > 1 && !exported)
         return error_create("%s has %zu symbols called %s; give one of%s", basename(object->path),
@@ -100,7 +100,7 @@ static struct error *search_object(const struct object *object, const char *name
                                     *name ? file_offset(image, value) : 0, *name && type != STT_OBJECT,
                                     type == STT_GNU_IFUNC && !exported};
     text_add(&symbol->path, object->path);
-    return symbol->path.failed ? &error_no_memory : NULL;
+    return symbol->path.failed ? &error_no_memory : nullptr;
 }
 
 struct objects {
@@ -115,7 +115,7 @@ static void objects_deinit(struct objects *objects) {
 }
 
 static void add(struct objects *objects, const char *path, uintptr_t bias, bool is_loaded) {
-    char *whole = realpath(path, NULL);
+    char *whole = realpath(path, nullptr);
     if (whole && !vec_push(&objects->all, (struct object){whole, bias, is_loaded}))
         free(whole);
 }
@@ -140,5 +140,5 @@ struct error *symbol_search(const char *library, const char *name, struct found_
         add(&objects, library, 0, false);
     for (size_t i = 0; i < objects.all.count && !symbol->path.bytes.count; i++)
         TRY(search_object(&objects.all.items[i], name, symbol));
-    return NULL;
+    return nullptr;
 }

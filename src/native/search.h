@@ -11,6 +11,6 @@ struct found_symbol {
     struct text path;              // empty if there is no such symbol
 };
 
-// `library` is a path, or the start of a loaded library's file name, or NULL for any that is loaded. An empty
+// `library` is a path, or the start of a loaded library's file name, or null for any that is loaded. An empty
 // name finds only the file. Fails if the name fits several functions of one library.
-MUST_USE struct error *symbol_search(const char *library, const char *name, struct found_symbol *symbol);
+[[nodiscard]] struct error *symbol_search(const char *library, const char *name, struct found_symbol *symbol);

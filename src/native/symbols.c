@@ -16,12 +16,12 @@ struct symbol_query *symbols_first_at_or_above(const struct symbol_batch *batch,
     // In this form it has no branch to mispredict.
     for (size_t count = batch->count; count > 1; count -= count / 2)
         low += (low[count / 2 - 1].address < address) * (count / 2);
-    return batch->count && low->address >= address ? low : NULL;
+    return batch->count && low->address >= address ? low : nullptr;
 }
 
 void symbols_report(const struct symbol_batch *batch, bool mangled) {
     AUTO_TEXT struct text readable = {0};
-    const struct symbol_query *nearest = NULL;
+    const struct symbol_query *nearest = nullptr;
     for (const struct symbol_query *query = batch->queries; query < batch->queries + batch->count; query++) {
         if (query->name) {
             nearest = query;

@@ -59,7 +59,7 @@ static struct error *inspect(const char *path, struct text *target, struct occup
         found->exists = (is_descriptor(name) ? stat : lstat)(name, &found->status) == 0;
         found->is_direct = found->exists && (is_descriptor(name) || !S_ISREG(status->st_mode));
         if (!found->exists)
-            return errno == ENOENT ? NULL : cannot_write(path, errno);
+            return errno == ENOENT ? nullptr : cannot_write(path, errno);
         if (S_ISDIR(status->st_mode))
             return cannot_write(path, EISDIR);
         if ((S_ISLNK(status->st_mode) || S_ISFIFO(status->st_mode)) && !is_descriptor(name) &&
@@ -67,7 +67,7 @@ static struct error *inspect(const char *path, struct text *target, struct occup
             return error_create("cannot write %s: it is another user's %s", name,
                                 S_ISLNK(status->st_mode) ? "symbolic link" : "pipe");
         if (!S_ISLNK(status->st_mode))
-            return access(name, W_OK) == 0 ? NULL : cannot_write(path, errno);
+            return access(name, W_OK) == 0 ? nullptr : cannot_write(path, errno);
         char link[PATH_MAX];
         ssize_t length = readlink(name, link, sizeof(link));
         if (length <= 0)
@@ -95,7 +95,7 @@ static struct error *open_stream(struct atomic_file *file, const char *path, boo
     file->kept = at_end ? found.status.st_size : 0;
     int fd = found.is_direct || at_end
                  ? open(target, O_WRONLY | O_APPEND | O_CLOEXEC | (is_descriptor(target) ? 0 : O_NOFOLLOW))
-                 : create_temporary(file, found.exists ? &found.status : NULL);
+                 : create_temporary(file, found.exists ? &found.status : nullptr);
     if (fd < 0)
         return cannot_write(path, errno);
     file->stream = fdopen(fd, "w");
@@ -106,7 +106,7 @@ static struct error *open_stream(struct atomic_file *file, const char *path, boo
     file->buffer = malloc(BUFFER_SIZE);
     if (file->buffer)
         setvbuf(file->stream, file->buffer, _IOFBF, BUFFER_SIZE);
-    return NULL;
+    return nullptr;
 }
 
 struct error *atomic_file_open(struct atomic_file *file, const char *path) {
@@ -119,7 +119,7 @@ struct error *atomic_file_open_end(struct atomic_file *file, const char *path) {
 
 struct error *atomic_file_check(const char *path) {
     if (atomic_file_is_direct(path)) // opening a pipe would wait for its reader
-        return NULL;
+        return nullptr;
     CLEANUP(atomic_file_deinit) struct atomic_file file;
     return atomic_file_open(&file, path);
 }
@@ -128,7 +128,7 @@ struct error *atomic_file_commit(struct atomic_file *file) {
     int code = fflush(file->stream) != 0 || ferror(file->stream) ? (errno ? errno : EIO) : 0;
     if (fclose(file->stream) != 0 && !code)
         code = errno;
-    file->stream = NULL;
+    file->stream = nullptr;
     if (!code && file->temporary.bytes.count &&
         rename(text_string(&file->temporary), text_string(&file->target)) != 0)
         code = errno;
@@ -136,7 +136,7 @@ struct error *atomic_file_commit(struct atomic_file *file) {
         return cannot_write(file->path, code);
     text_clear(&file->temporary);
     file->kept = 0;
-    return NULL;
+    return nullptr;
 }
 
 void atomic_file_deinit(struct atomic_file *file) {

@@ -17,17 +17,17 @@ struct atomic_file {
 };
 
 // Whether atomic_file_open() can be expected to work. Leaves nothing behind.
-MUST_USE struct error *atomic_file_check(const char *path);
+[[nodiscard]] struct error *atomic_file_check(const char *path);
 
 // Whether the path is that of a device or a pipe, where a second write does not replace the first.
 bool atomic_file_is_direct(const char *path);
 
 // path must outlive the file. Call atomic_file_deinit() whatever happens.
-MUST_USE struct error *atomic_file_open(struct atomic_file *file, const char *path);
+[[nodiscard]] struct error *atomic_file_open(struct atomic_file *file, const char *path);
 // The same, but adds to the end of a file of our own. If the process is killed meanwhile, a part of that
 // stays.
-MUST_USE struct error *atomic_file_open_end(struct atomic_file *file, const char *path);
+[[nodiscard]] struct error *atomic_file_open_end(struct atomic_file *file, const char *path);
 // Reports any write to the stream that failed.
-MUST_USE struct error *atomic_file_commit(struct atomic_file *file);
+[[nodiscard]] struct error *atomic_file_commit(struct atomic_file *file);
 // Drops what was not committed.
 void atomic_file_deinit(struct atomic_file *file);

@@ -21,7 +21,7 @@ static inline uint64_t clock_now(clockid_t clock) {
 
 static inline void clock_sleep(uint64_t ns) {
     struct timespec time = clock_timespec(ns);
-    nanosleep(&time, NULL);
+    nanosleep(&time, nullptr);
 }
 
 // A condition variable whose deadlines are on CLOCK_MONOTONIC.

@@ -9,7 +9,7 @@ struct command_line {
     struct text program;   // the main class or jar, and then its arguments
 };
 
-// Reads a file like /proc/self/cmdline. `program` is the JVM's own idea of it, or NULL to work it out.
+// Reads a file like /proc/self/cmdline. `program` is the JVM's own idea of it, or null to work it out.
 void command_line_read(struct command_line *command, const char *path, const char *program);
 void command_line_deinit(struct command_line *command);
 

@@ -10,7 +10,7 @@ const ElfW(Phdr) *object_segment(const struct dl_phdr_info *object, uint32_t typ
         if (object->dlpi_phdr[i].p_type == type)
             return &object->dlpi_phdr[i];
     }
-    return NULL;
+    return nullptr;
 }
 
 static const ElfW(Phdr) *segment_at(const struct dl_phdr_info *object, uintptr_t address) {
@@ -19,11 +19,11 @@ static const ElfW(Phdr) *segment_at(const struct dl_phdr_info *object, uintptr_t
         if (segment->p_type == PT_LOAD && address - object->dlpi_addr - segment->p_vaddr < segment->p_memsz)
             return segment;
     }
-    return NULL;
+    return nullptr;
 }
 
 bool object_contains(const struct dl_phdr_info *object, uintptr_t address) {
-    return segment_at(object, address) != NULL;
+    return segment_at(object, address) != nullptr;
 }
 
 uintptr_t object_dynamic_value(const struct dl_phdr_info *object, int64_t tag) {

@@ -24,7 +24,7 @@ import_patcher imports_patch_copies;
 void imports_patch_loaded(uintptr_t bias, import_patcher *patch, const struct import_hook *hooks,
                           size_t count);
 
-// The object's first program header of a type, or NULL.
+// The object's first program header of a type, or null.
 const ElfW(Phdr) *object_segment(const struct dl_phdr_info *object, uint32_t type);
 bool object_contains(const struct dl_phdr_info *object, uintptr_t address);
 // The value of an entry of the dynamic section, or 0.

@@ -22,7 +22,7 @@ static struct {
     struct loader_observer observer;
     const struct import_hook *hooks;
     size_t hook_count;
-    __typeof__(&dlsym) dlsym;
+    typeof(&dlsym) dlsym;
     VEC(struct known_object) objects; // in the loader's order
     size_t kept, next; // while comparing: objects before `kept` stay, those from `next` are unseen
     bool busy;
@@ -83,7 +83,7 @@ static int compare_all(struct dl_phdr_info *first, size_t size, void *expected_c
         return 1;
     watch.busy = true;
     watch.kept = watch.next = 0;
-    dl_iterate_phdr(compare_object, NULL);
+    dl_iterate_phdr(compare_object, nullptr);
     forget_up_to(watch.objects.count);
     watch.objects.count = watch.kept;
     watch.busy = false;
@@ -117,7 +117,7 @@ static const struct import_hook *hook_for_lookups(const char *name) {
         if (hook->answers_lookups && strcmp(hook->name, name) == 0)
             return hook;
     }
-    return NULL;
+    return nullptr;
 }
 
 static void *look_up_hook(void *handle, const char *name) {
@@ -142,6 +142,6 @@ void loader_watch(struct loader_observer observer, const struct import_hook *hoo
     watch.hook_count = count;
     watch.dlsym = dlsym;
     arch_detour_choose = choose_lookup;
-    pthread_atfork(NULL, NULL, note_fork);
+    pthread_atfork(nullptr, nullptr, note_fork);
     loader_sync();
 }

@@ -13,7 +13,7 @@ struct error *lockers_init(struct lockers *lockers, size_t count, size_t size) {
     size_t row_count = align_up(count, IN_A_ROW) / IN_A_ROW;
     *lockers =
         (struct lockers){calloc(row_count, sizeof(*lockers->rows)), row_count, align_up(size, CACHE_LINE)};
-    return lockers->rows ? NULL : &error_no_memory;
+    return lockers->rows ? nullptr : &error_no_memory;
 }
 
 void lockers_deinit(struct lockers *lockers) {
@@ -26,10 +26,10 @@ void lockers_deinit(struct lockers *lockers) {
 
 void *lockers_get(const struct lockers *lockers, size_t number) {
     char *_Atomic *place = &lockers->rows[number / IN_A_ROW];
-    char *row = atomic_load(place), *fresh = row ? NULL : process_reserve(IN_A_ROW * lockers->size);
+    char *row = atomic_load(place), *fresh = row ? nullptr : process_reserve(IN_A_ROW * lockers->size);
     if (fresh && atomic_compare_exchange_strong(place, &row, fresh))
         row = fresh;
     else if (fresh)
         munmap(fresh, IN_A_ROW * lockers->size);
-    return row ? row + number % IN_A_ROW * lockers->size : NULL;
+    return row ? row + number % IN_A_ROW * lockers->size : nullptr;
 }

@@ -12,9 +12,9 @@ struct lockers {
 };
 
 // Call lockers_deinit() whatever happens.
-MUST_USE struct error *lockers_init(struct lockers *lockers, size_t count, size_t size);
+[[nodiscard]] struct error *lockers_init(struct lockers *lockers, size_t count, size_t size);
 void lockers_deinit(struct lockers *lockers);
 
-// Always the same for a number, with whatever was last written to it; or NULL if memory is short. Any thread
+// Always the same for a number, with whatever was last written to it; or null if memory is short. Any thread
 // may ask at any time.
 void *lockers_get(const struct lockers *lockers, size_t number);

@@ -43,5 +43,5 @@ const struct mapping *mappings_find(const struct mappings *mappings, uintptr_t a
         else
             return middle;
     }
-    return NULL;
+    return nullptr;
 }

@@ -18,5 +18,5 @@ struct mappings {
 void mappings_read(struct mappings *mappings, const char *path);
 void mappings_deinit(struct mappings *mappings);
 
-// NULL if nothing is mapped there.
+// Null if nothing is mapped there.
 const struct mapping *mappings_find(const struct mappings *mappings, uintptr_t address);

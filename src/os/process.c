@@ -28,8 +28,8 @@ static int by_name(const struct dirent **a, const struct dirent **b) {
 
 void process_each_file(int at, const char *path, void (*visit)(const char *name, void *context),
                        void *context) {
-    AUTO_FREE struct dirent **entries = NULL;
-    int count = scandirat(at, path, &entries, NULL, by_name);
+    AUTO_FREE struct dirent **entries = nullptr;
+    int count = scandirat(at, path, &entries, nullptr, by_name);
     for (int i = 0; i < count; i++) {
         if (entries[i]->d_name[0] != '.')
             visit(entries[i]->d_name, context);
@@ -43,7 +43,7 @@ bool process_setting(const char *name, long *value) {
     AUTO_TEXT struct text content = {0};
     if (!process_read_file(path, &content))
         return false;
-    *value = strtol(text_string(&content), NULL, 10);
+    *value = strtol(text_string(&content), nullptr, 10);
     return true;
 }
 
@@ -53,7 +53,8 @@ bool process_kernel_at_least(unsigned major, unsigned minor) {
         return false;
     char *rest;
     unsigned long own_major = strtoul(system.release, &rest, 10);
-    return own_major > major || (own_major == major && *rest == '.' && strtoul(rest + 1, NULL, 10) >= minor);
+    return own_major > major ||
+           (own_major == major && *rest == '.' && strtoul(rest + 1, nullptr, 10) >= minor);
 }
 
 // The kernel escapes the line breaks in a process's name, so no name can pass for a label.
@@ -92,7 +93,7 @@ bool process_each_thread(void (*visit)(pid_t tid, void *context), void *context)
         return false;
     for (const struct dirent *entry; (entry = readdir(folder));) {
         if (entry->d_name[0] != '.')
-            visit((pid_t)strtol(entry->d_name, NULL, 10), context);
+            visit((pid_t)strtol(entry->d_name, nullptr, 10), context);
     }
     closedir(folder);
     return true;
@@ -104,9 +105,9 @@ bool process_secret(uint64_t *secret) {
 
 void *process_reserve(size_t size) {
     void *memory =
-        mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+        mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (memory == MAP_FAILED)
-        return NULL;
+        return nullptr;
     madvise(memory, size, MADV_NOHUGEPAGE); // or the first byte touched could cost 2 MB
     return memory;
 }

@@ -40,5 +40,5 @@ bool process_each_thread(void (*visit)(pid_t tid, void *context), void *context)
 // A number that nobody can guess. Returns false with errno set.
 bool process_secret(uint64_t *secret);
 
-// Zeroed memory that costs nothing until it is touched, or NULL. Release it with munmap().
+// Zeroed memory that costs nothing until it is touched, or null. Release it with munmap().
 void *process_reserve(size_t size);

@@ -2,7 +2,6 @@
 // process. It needs signals_guard_loads(). Safe in a signal handler.
 #pragma once
 
-#include <stdbool.h>
 #include <ucontext.h>
 
 // Returns false if the work has faulted in our own code. It must hold no lock, and nothing that needs

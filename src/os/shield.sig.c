@@ -45,5 +45,5 @@ void shield_catch(const ucontext_t *context) {
         if (arch_load64(place) == mark_at(place))
             _longjmp(((struct shield *)place)->escape, 1);
     }
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    pthread_sigmask(SIG_SETMASK, &before, nullptr);
 }

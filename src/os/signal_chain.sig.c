@@ -36,7 +36,7 @@ bool signals_have_other_handler(int number) {
 
 static void take_default_action(int number, const siginfo_t *info) {
     struct sigaction action = {.sa_handler = SIG_DFL};
-    signal_real_sigaction(number, &action, NULL);
+    signal_real_sigaction(number, &action, nullptr);
     // A real fault comes again when the handler returns, and then the core file blames the right place.
     if (!signal_is_fault(number) || info->si_code <= 0)
         raise(number);
@@ -51,7 +51,7 @@ static void adopt_mask(int number, const struct sigaction *behind, const ucontex
     }
     if (!(behind->sa_flags & SA_NODEFER))
         sigaddset(&mask, number);
-    pthread_sigmask(SIG_SETMASK, &mask, NULL);
+    pthread_sigmask(SIG_SETMASK, &mask, nullptr);
 }
 
 static void call_behind(struct sigaction *stored, int number, siginfo_t *info, ucontext_t *context) {
@@ -93,7 +93,7 @@ __attribute__((noinline)) static void unblock_faults(void) {
     sigaddset(&faults, SIGSEGV);
     sigaddset(&faults, SIGBUS);
     sigaddset(&faults, ARCH_COUNTER_FAULT);
-    pthread_sigmask(SIG_UNBLOCK, &faults, NULL);
+    pthread_sigmask(SIG_UNBLOCK, &faults, nullptr);
 }
 
 void signals_allow_faults(const ucontext_t *context) {

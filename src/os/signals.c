@@ -22,7 +22,7 @@ static void lock(sigset_t *saved) {
 
 static void unlock(const sigset_t *saved) {
     atomic_store(&lock_owner, 0);
-    pthread_sigmask(SIG_SETMASK, saved, NULL);
+    pthread_sigmask(SIG_SETMASK, saved, nullptr);
 }
 
 // A child of vfork() shares our memory, but its signal handlers are its own.
@@ -32,8 +32,8 @@ static atomic_uint displacements;
 
 // As they were when we came. Another profiler may point our imports to stand-ins of its own, which call ours.
 // Volatile, or the compiler would call through the imports after all.
-static volatile __typeof__(&sigaction) next_sigaction = sigaction;
-static volatile __typeof__(&signal) next_signal = signal;
+static volatile typeof(&sigaction) next_sigaction = sigaction;
+static volatile typeof(&signal) next_signal = signal;
 
 static bool is_claimed(int number) {
     return number > 0 && number < NSIG && atomic_load(&signal_chains[number].filter) &&
@@ -62,14 +62,14 @@ static int install(int number, unsigned level, const struct sigaction *handler) 
         sigdelset(&ours.sa_mask, ARCH_COUNTER_FAULT);
         ours.sa_flags |= SA_ONSTACK | SA_RESTART;
     }
-    return signal_real_sigaction(number, &ours, NULL);
+    return signal_real_sigaction(number, &ours, nullptr);
 }
 
 // Needs the lock. Returns 0 or an errno value.
 static int regain(int number) {
     struct signal_chain *chain = &signal_chains[number];
     struct sigaction found;
-    if (signal_real_sigaction(number, NULL, &found) != 0)
+    if (signal_real_sigaction(number, nullptr, &found) != 0)
         return errno;
     unsigned level = signal_level_of((uintptr_t)found.sa_sigaction);
     if (level < SIGNAL_LEVELS) {
@@ -103,10 +103,10 @@ unsigned signals_displacements(void) {
 }
 
 static void find_functions(void) {
-    void *libc = dlopen(LIBC_SO, RTLD_LAZY | RTLD_NOLOAD), *real = libc ? dlsym(libc, "sigaction") : NULL;
-    signal_real_sigaction = real ? (__typeof__(&sigaction))real : sigaction;
+    void *libc = dlopen(LIBC_SO, RTLD_LAZY | RTLD_NOLOAD), *real = libc ? dlsym(libc, "sigaction") : nullptr;
+    signal_real_sigaction = real ? (typeof(&sigaction))real : sigaction;
     claiming_pid = getpid();
-    has_libjsig = dlsym(RTLD_DEFAULT, "JVM_begin_signal_setting") != NULL;
+    has_libjsig = dlsym(RTLD_DEFAULT, "JVM_begin_signal_setting") != nullptr;
 }
 
 // Needs the lock, and takes the levels if they are the first. Returns 0 or an errno value.
@@ -118,13 +118,13 @@ static int claim(int number, signal_filter *filter, struct signal_level **levels
     }
     if (!chain->levels) {
         chain->levels = *levels;
-        *levels = NULL;
+        *levels = nullptr;
     }
     struct sigaction found;
     atomic_store(&chain->filter, filter);
-    if (signal_real_sigaction(number, NULL, &found) == 0 && install(number, 0, &found) == 0)
+    if (signal_real_sigaction(number, nullptr, &found) == 0 && install(number, 0, &found) == 0)
         return 0;
-    atomic_store(&chain->filter, NULL);
+    atomic_store(&chain->filter, nullptr);
     return errno;
 }
 
@@ -143,7 +143,7 @@ struct error *signals_claim(int number, signal_filter *filter) {
                      "cannot handle signal %d: other handlers keep taking it; choose another with signal=",
                      number)
            : code ? error_from_code(code, "cannot handle signal %d", number)
-                  : NULL;
+                  : nullptr;
 }
 
 struct error *signals_guard_loads(void) {

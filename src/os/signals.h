@@ -12,7 +12,7 @@
 typedef bool signal_filter(int number, siginfo_t *info, ucontext_t *context);
 
 // The filter runs with every signal blocked but the faults below.
-MUST_USE struct error *signals_claim(int number, signal_filter *filter);
+[[nodiscard]] struct error *signals_claim(int number, signal_filter *filter);
 
 // Takes back each claimed signal for which a handler has been installed behind our back, and puts that one
 // behind ours. Returns those that cannot be had any more.
@@ -24,7 +24,7 @@ unsigned signals_displacements(void);
 void signals_allow_faults(const ucontext_t *context);
 
 // Claims SIGSEGV, SIGBUS and ARCH_COUNTER_FAULT, so that a bad read through arch/memory.h yields zero.
-MUST_USE struct error *signals_guard_loads(void);
+[[nodiscard]] struct error *signals_guard_loads(void);
 
 // Whether a claimed signal that is passed on would reach a handler. Safe in a signal handler.
 bool signals_have_other_handler(int number);

@@ -14,7 +14,7 @@ struct socket_fds {
     int items[SOCKET_MAX_FDS];
 };
 
-// Like send() and recv(). `fds` may be NULL. Descriptors that arrive are added to it, or else closed.
+// Like send() and recv(). `fds` may be null. Descriptors that arrive are added to it, or else closed.
 ssize_t socket_send(int socket, const void *bytes, size_t size, const struct socket_fds *fds);
 ssize_t socket_receive(int socket, void *bytes, size_t size, struct socket_fds *fds);
 

@@ -55,7 +55,7 @@ bool socket_wait(int socket, short events, uint64_t deadline) {
     do {
         uint64_t now = clock_now(CLOCK_MONOTONIC);
         struct timespec left = clock_timespec(deadline - MIN(now, deadline));
-        ready = syscall(SYS_ppoll, &(struct pollfd){socket, events}, 1, &left, NULL, 0);
+        ready = syscall(SYS_ppoll, &(struct pollfd){socket, events}, 1, &left, nullptr, 0);
     } while (ready < 0 && errno == EINTR);
     errno = ready == 0 ? ETIMEDOUT : errno;
     return ready > 0;

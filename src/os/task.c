@@ -90,10 +90,10 @@ struct task_stop task_parse_stop(const char *text) {
     struct task_stop stop = {TASK_BLOCKED, strtol(text, &rest, 10)};
     if (rest == text)
         return (struct task_stop){text_starts_with(text, "running") ? TASK_RUNNABLE : TASK_GONE};
-    const char *pc = strrchr(rest, ' '), *sp = pc ? memrchr(rest, ' ', (size_t)(pc - rest)) : NULL;
+    const char *pc = strrchr(rest, ' '), *sp = pc ? memrchr(rest, ' ', (size_t)(pc - rest)) : nullptr;
     stop.call = MAX(stop.call, TASK_NO_CALL);
-    stop.sp = sp ? strtoull(sp, NULL, 16) : 0;
-    stop.pc = sp ? strtoull(pc, NULL, 16) : 0;
+    stop.sp = sp ? strtoull(sp, nullptr, 16) : 0;
+    stop.pc = sp ? strtoull(pc, nullptr, 16) : 0;
     return stop.sp ? stop : (struct task_stop){TASK_GONE};
 }
 
@@ -102,7 +102,7 @@ struct task_stop task_read_stop(struct task_reader *reader, struct task *task) {
     if (read_kept(reader, task, TASK_SYSCALL, line))
         return task_parse_stop(line);
     AUTO_CLOSE int fd = open_file(task->tid, "stat");
-    const char *name_end = read_line(fd, line) ? strrchr(line, ')') : NULL;
+    const char *name_end = read_line(fd, line) ? strrchr(line, ')') : nullptr;
     if (!name_end || !name_end[1] || strchr("ZX", name_end[2]))
         return (struct task_stop){TASK_GONE};
     return (struct task_stop){name_end[2] == 'R' ? TASK_RUNNABLE : TASK_BLOCKED, TASK_UNKNOWN_CALL};
@@ -116,9 +116,10 @@ bool task_stops_are_whole(void) {
 
 // The time on a CPU, the time in a run queue, and the number of turns: all 0 if the kernel does not count.
 bool task_read_queue_time(struct task_reader *reader, struct task *task, uint64_t *time) {
-    char line[LONGEST_LINE], *rest = read_kept(reader, task, TASK_SCHEDSTAT, line) ? strchr(line, ' ') : NULL;
+    char line[LONGEST_LINE],
+        *rest = read_kept(reader, task, TASK_SCHEDSTAT, line) ? strchr(line, ' ') : nullptr;
     *time = rest ? strtoull(rest, &rest, 10) : 0;
-    return rest && strtoull(rest, NULL, 10) > 0;
+    return rest && strtoull(rest, nullptr, 10) > 0;
 }
 
 // Each line is like "[<0>] futex_wait+0x79/0x120".

@@ -6,7 +6,7 @@
 
 // The kernel looks at its argument before it asks who may do what, so any other answer is a filter's.
 static bool is_filtered(void) {
-    return perf_open(NULL, 0, -1) < 0 && errno != EFAULT && errno != EACCES;
+    return perf_open(nullptr, 0, -1) < 0 && errno != EFAULT && errno != EACCES;
 }
 
 static struct error *explain_refusal(const char *name, const struct perf_event_attr *attr, int code) {
@@ -37,7 +37,7 @@ static struct error *of_form(struct error *error) {
     return error;
 }
 
-// NULL if the event is refused in every form.
+// Null if the event is refused in every form.
 static struct error *explain_by_trying(const char *name, const struct perf_event_attr *refused) {
     struct perf_event_attr attr = *refused;
     attr.disabled = 1;
@@ -56,7 +56,7 @@ static struct error *explain_by_trying(const char *name, const struct perf_event
     attr.exclude_user = attr.exclude_kernel = attr.exclude_hv = 0;
     return opens(attr)
                ? error_create("%s cannot tell user mode from kernel mode, and must be counted in both", name)
-               : NULL;
+               : nullptr;
 }
 
 struct error *perf_explain(const struct event *event, const struct perf_event_attr *attr, int code) {
@@ -79,7 +79,7 @@ struct error *perf_explain(const struct event *event, const struct perf_event_at
         return error_create("%s cannot be watched: its address must be a multiple of its length, and x86 "
                             "cannot watch reads alone",
                             name);
-    struct error *error = code == ENOENT && !attr->precise_ip ? NULL : explain_by_trying(name, attr);
+    struct error *error = code == ENOENT && !attr->precise_ip ? nullptr : explain_by_trying(name, attr);
     if (error)
         return error;
     if (event->kind == EVENT_HARDWARE &&

@@ -30,7 +30,7 @@ void perf_group_close(struct perf_group *group, const struct perf_plan *plan);
 bool perf_group_read(const struct perf_group *group, const struct perf_plan *plan,
                      uint64_t values[PERF_MAX_GROUP]);
 
-// The same for one event. `times` may be NULL.
+// The same for one event. `times` may be null.
 bool perf_page_read(const volatile struct perf_event_mmap_page *page, uint64_t *value,
                     struct counter_times *times);
 

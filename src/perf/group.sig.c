@@ -15,8 +15,8 @@ static void close_now(int fd) {
 // The kernel honours the tail of a ring that is writable, and overwrites any other.
 static struct perf_event_mmap_page *map(int fd, const struct perf_plan *plan, size_t pages) {
     int access = plan->attrs[0].write_backward ? PROT_READ : PROT_READ | PROT_WRITE;
-    void *memory = mmap(NULL, (pages + 1) * plan->page_size, access, MAP_SHARED, fd, 0);
-    return memory == MAP_FAILED ? NULL : memory;
+    void *memory = mmap(nullptr, (pages + 1) * plan->page_size, access, MAP_SHARED, fd, 0);
+    return memory == MAP_FAILED ? nullptr : memory;
 }
 
 void perf_group_close(struct perf_group *group, const struct perf_plan *plan) {
@@ -113,7 +113,7 @@ bool perf_group_read(const struct perf_group *group, const struct perf_plan *pla
     for (size_t i = 0; i < plan->count; i++) {
         values[i] = 0;
         if ((plan->hardware >> i & 1) &&
-            (!group->pages[i] || !perf_page_read(group->pages[i], &values[i], NULL)))
+            (!group->pages[i] || !perf_page_read(group->pages[i], &values[i], nullptr)))
             return false;
     }
     return true;

@@ -22,7 +22,7 @@ static inline int perf_open(const struct perf_event_attr *attr, pid_t tid, int l
 struct perf_plan perf_switch_plan(bool has_kernel_frames);
 
 // Opens the plan's events for the calling thread, not started, and closes them. Returns 0 or the errno value.
-// `takes_filter` may be NULL.
+// `takes_filter` may be null.
 int perf_try(const struct perf_plan *plan, bool *takes_filter);
 
 // Whether the events, which can be opened, also get onto the PMU together on the calling thread's core.
@@ -63,4 +63,5 @@ enum {
 };
 
 // The cause and the remedy, for the errno value that an event gave when it was opened alone.
-MUST_USE struct error *perf_explain(const struct event *event, const struct perf_event_attr *attr, int code);
+[[nodiscard]] struct error *perf_explain(const struct event *event, const struct perf_event_attr *attr,
+                                         int code);

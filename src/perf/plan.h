@@ -18,7 +18,7 @@ struct perf_plan {
     struct perf_event_attr attrs[PERF_MAX_GROUP];
     size_t count;
     unsigned hardware;  // a bit for each event that a core counts
-    const char *filter; // for a tracepoint, or NULL
+    const char *filter; // for a tracepoint, or null
     int signal;         // by O_ASYNC, unless the first event has sigtrap
     size_t page_size;
     size_t pages; // of the ring; with none, the group is one event and keeps its descriptor

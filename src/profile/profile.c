@@ -137,7 +137,7 @@ struct error *profile_init(struct profile *profile, size_t metric_count, size_t 
         !profile_place(profile, last_resort, &(size_t){0}))
         return &error_no_memory;
     profile->memory_limit = memory_limit;
-    return NULL;
+    return nullptr;
 }
 
 #define COPY(array) vec_append(&copy->array, profile->array.items, profile->array.count)
@@ -149,7 +149,7 @@ struct error *profile_copy(const struct profile *profile, struct profile *copy) 
     bool copied = COPY(strings.bytes) && COPY(strings.ends) && COPY(functions) && COPY(frames) &&
                   COPY(labels) && COPY(threads) && COPY(rows) && COPY(amounts) && COPY(unnamed) &&
                   COPY(tree.cells);
-    return copied ? NULL : &error_no_memory;
+    return copied ? nullptr : &error_no_memory;
 }
 
 void profile_deinit(struct profile *profile) {

@@ -138,12 +138,12 @@ struct profile {
 };
 
 // Fill in the metrics afterwards. Call profile_deinit() whatever happens.
-MUST_USE struct error *profile_init(struct profile *profile, size_t metric_count, size_t memory_limit);
+[[nodiscard]] struct error *profile_init(struct profile *profile, size_t metric_count, size_t memory_limit);
 void profile_deinit(struct profile *profile);
 
 // The copy can be read and can take strings, but no stacks. It has no journal. Call profile_deinit() on it
 // whatever happens.
-MUST_USE struct error *profile_copy(const struct profile *profile, struct profile *copy);
+[[nodiscard]] struct error *profile_copy(const struct profile *profile, struct profile *copy);
 
 size_t profile_bytes(const struct profile *profile);
 // Of all the metrics that are sampled.
@@ -159,7 +159,7 @@ static inline struct name name_of(const char *text) {
 }
 
 // Takes any bytes. Not subject to the limit: returns false only if memory itself is short.
-MUST_USE bool profile_string(struct profile *profile, struct name text, uint32_t *id);
+[[nodiscard]] bool profile_string(struct profile *profile, struct name text, uint32_t *id);
 
 uint32_t profile_function(struct profile *profile, struct name owner, struct name name,
                           struct name signature);
@@ -210,7 +210,7 @@ static inline const char *profile_text(const struct profile *profile, uint32_t s
 // 0 if it is not known, or if there are several.
 static inline uint32_t profile_pid(const struct profile *profile) {
     const char *colon = __builtin_strrchr(profile_text(profile, profile->process), ':');
-    return colon ? (uint32_t)strtoul(colon + 1, NULL, 10) : 0;
+    return colon ? (uint32_t)strtoul(colon + 1, nullptr, 10) : 0;
 }
 
 static inline struct amount *profile_amount(const struct profile *profile, size_t row, size_t metric) {

@@ -28,7 +28,7 @@ static bool find_denominator(const struct profile *profile, size_t numerator, co
     return *found != RATIO_OF_NOTHING;
 }
 
-// `counted` is NULL for no denominator. The name is the numerator's and then `ending`, unless that has no
+// `counted` is null for no denominator. The name is the numerator's and then `ending`, unless that has no
 // blank.
 static void add(struct finder *finder, size_t numerator, const char *counted, double factor,
                 const char *ending) {
@@ -71,7 +71,7 @@ size_t ratios_find(const struct profile *profile, struct ratio ratios[MAX_RATIOS
         }
         // At the mean frequency of the whole run.
         if (strcmp(metric->generic_name, "cycles") == 0 && metric->cpu_time && metric->total.weight)
-            add(&finder, i, NULL, (double)metric->cpu_time / (double)metric->total.weight / NS_PER_MS,
+            add(&finder, i, nullptr, (double)metric->cpu_time / (double)metric->total.weight / NS_PER_MS,
                 " as time, ms");
         if (strcmp(metric->generic_name, "latency") == 0 && finder.count < MAX_RATIOS)
             ratios[finder.count++] =

@@ -4,8 +4,7 @@
 
 #include "base/cursor.h"
 
-#define PART(array)                                                                                          \
-    { (array).items, vec_bytes(&(array)) }
+#define PART(array) {(array).items, vec_bytes(&(array))}
 
 void transfer_describe(const struct profile *profile, struct transfer *transfer) {
     *transfer = (struct transfer){.parts = {
@@ -170,5 +169,6 @@ struct error *transfer_read(const char *bytes, size_t size, struct profile *prof
                     TAKE(profile->unnamed, sizes[7]) && TAKE(profile->labels, sizes[8]) &&
                     TAKE(profile->journal, sizes[9]) && check_threads(&reader) && check_names(&reader) &&
                     check_stacks(profile);
-    return is_sound ? NULL : error_create("the profile that the agent sent is malformed, or memory is short");
+    return is_sound ? nullptr
+                    : error_create("the profile that the agent sent is malformed, or memory is short");
 }

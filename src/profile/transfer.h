@@ -19,4 +19,4 @@ struct transfer {
 void transfer_describe(const struct profile *profile, struct transfer *transfer);
 
 // Trusts nothing in the bytes. The result is like profile_copy()'s; call profile_deinit() whatever happens.
-MUST_USE struct error *transfer_read(const char *bytes, size_t size, struct profile *profile);
+[[nodiscard]] struct error *transfer_read(const char *bytes, size_t size, struct profile *profile);

@@ -20,7 +20,7 @@ struct tree {
 size_t tree_match(const struct tree *tree, const uint32_t *path, size_t length, uint32_t *node);
 
 // Adds the rest of a path below the node where tree_match() stopped, and moves node to its end.
-MUST_USE bool tree_extend(struct tree *tree, const uint32_t *rest, size_t length, uint32_t *node);
+[[nodiscard]] bool tree_extend(struct tree *tree, const uint32_t *rest, size_t length, uint32_t *node);
 
 static inline uint32_t tree_label(const struct tree *tree, uint32_t node) {
     return tree->cells.items[node];

@@ -30,14 +30,14 @@ struct error *destination_default(struct destination *destination, const struct 
                                   struct output *output) {
     return destination->is_temporary || error_dismiss(try_default(destination, profile, false, output))
                ? try_default(destination, profile, true, output)
-               : NULL;
+               : nullptr;
 }
 
 struct error *destination_check(struct destination *destination, const struct profile *profile) {
     const struct options *options = destination->options;
     for (size_t i = 0; i < options->outputs.count; i++)
         TRY(output_check(options->outputs.items[i], profile, &destination->naming));
-    return options->outputs.count ? NULL : destination_default(destination, profile, &(struct output){0});
+    return options->outputs.count ? nullptr : destination_default(destination, profile, &(struct output){0});
 }
 
 uint64_t destination_cpu_time(const struct destination *destination) {
@@ -75,8 +75,8 @@ static struct error *name_kernel(struct destination *destination, struct profile
     symbols_sort_queries(queries, count);
     bool keeps = occasion <= OCCASION_ROTATION || destination->kernel.read_at;
     symbols_from_kallsyms(&(struct symbol_batch){queries, count, set_name, profile}, "/proc/kallsyms",
-                          keeps ? &destination->kernel : NULL);
-    return NULL;
+                          keeps ? &destination->kernel : nullptr);
+    return nullptr;
 }
 
 static void settle_stream_names(struct destination *destination) {
@@ -89,7 +89,7 @@ void destination_follow(struct destination *destination, const struct profile *p
     settle_stream_names(destination);
     destination->streams.has_begun |= profile->keeps_journal;
     if (occasion == OCCASION_ROTATION)
-        destination->streams = (__typeof__(destination->streams)){0};
+        destination->streams = (typeof(destination->streams)){0};
 }
 
 static bool is_same_file(struct file_identity a, struct file_identity b) {
@@ -106,7 +106,7 @@ static struct error *write_whole(struct output output, const struct naming *nami
     for (size_t i = 0; i < MAX_STREAMED; i++) {
         if (is_same_file(file, profile->streamed[i])) {
             text_format(written, "%s%s", written->bytes.count ? ", " : "", output.pattern);
-            return NULL;
+            return nullptr;
         }
     }
     return output_write(output, &rows, style, naming, written);
@@ -128,7 +128,7 @@ static struct error *write_part(struct destination *destination, size_t number, 
         return error;
     }
     *file = (struct file_identity){0};
-    return occasion == OCCASION_PART ? NULL : write_whole(output, naming, profile, &style, written);
+    return occasion == OCCASION_PART ? nullptr : write_whole(output, naming, profile, &style, written);
 }
 
 static struct error *write_all(struct destination *destination, const struct profile *profile,
@@ -137,7 +137,7 @@ static struct error *write_all(struct destination *destination, const struct pro
     struct output output;
     if (options->outputs.count == 0)
         TRY(destination_default(destination, profile, &output));
-    struct error *first_error = NULL;
+    struct error *first_error = nullptr;
     settle_stream_names(destination);
     for (size_t i = 0, streamed = 0; i < MAX(options->outputs.count, 1); i++) {
         output = options->outputs.count ? options->outputs.items[i] : output;

@@ -33,11 +33,11 @@ struct destination {
 void destination_deinit(struct destination *destination);
 
 // The file that is written if the options name none: in the working folder, if that can be written.
-MUST_USE struct error *destination_default(struct destination *destination, const struct profile *profile,
-                                           struct output *output);
+[[nodiscard]] struct error *destination_default(struct destination *destination,
+                                                const struct profile *profile, struct output *output);
 
 // Refuses files that cannot be written. Of the profile, only its metrics' names count.
-MUST_USE struct error *destination_check(struct destination *destination, const struct profile *profile);
+[[nodiscard]] struct error *destination_check(struct destination *destination, const struct profile *profile);
 
 // The calling thread's CPU time, less that for reading the kernel's symbols, which any recording pays once.
 uint64_t destination_cpu_time(const struct destination *destination);
@@ -51,6 +51,6 @@ void destination_follow(struct destination *destination, const struct profile *p
 
 // Names the kernel's functions and writes. Tries every file, and returns the first failure. Appends a summary
 // to `said` if any was written, unless this is a part or a checkpoint.
-MUST_USE struct error *destination_write(struct destination *destination, struct profile *profile,
-                                         const struct style *style, enum occasion occasion,
-                                         struct text *said);
+[[nodiscard]] struct error *destination_write(struct destination *destination, struct profile *profile,
+                                              const struct style *style, enum occasion occasion,
+                                              struct text *said);

@@ -38,7 +38,7 @@ static void wait_until(struct keeper *keeper, uint64_t time) {
 static void *keep(void *context) {
     struct keeper *keeper = context;
     pthread_mutex_lock(keeper->mutex);
-    log_divert(channel_is_open(&keeper->channel) ? &keeper->channel.sink : NULL);
+    log_divert(channel_is_open(&keeper->channel) ? &keeper->channel.sink : nullptr);
     while (!keeper->is_dismissed) {
         uint64_t next = keeper->tend(keeper, keeper->context);
         if (!keeper->is_dismissed)
@@ -49,7 +49,7 @@ static void *keep(void *context) {
         pthread_detach(pthread_self());
         destroy(keeper);
     }
-    return NULL;
+    return nullptr;
 }
 
 struct error *keeper_start(struct keeper settings, struct channel *channel, struct keeper **out) {
@@ -69,21 +69,21 @@ struct error *keeper_start(struct keeper settings, struct channel *channel, stru
         channel->fd = -1;
     }
     *out = keeper;
-    return NULL;
+    return nullptr;
 }
 
 struct keeper *keeper_dismiss(struct keeper *keeper, enum outcome outcome) {
-    channel_say(&keeper->channel, (struct message_head){MESSAGE_END, outcome}, NULL);
+    channel_say(&keeper->channel, (struct message_head){MESSAGE_END, outcome}, nullptr);
     channel_lose(&keeper->channel);
     keeper->is_dismissed = true;
     keeper->will_be_joined = !pthread_equal(keeper->thread, pthread_self());
     pthread_cond_signal(&keeper->wake);
-    return keeper->will_be_joined ? keeper : NULL;
+    return keeper->will_be_joined ? keeper : nullptr;
 }
 
 void keeper_join(struct keeper *keeper) {
     if (!keeper)
         return;
-    pthread_join(keeper->thread, NULL);
+    pthread_join(keeper->thread, nullptr);
     destroy(keeper);
 }

@@ -20,11 +20,12 @@ struct keeper {
     bool is_dismissed, will_be_joined;
 };
 
-// Takes over the channel's socket, unless it fails. `channel` may be NULL.
-MUST_USE struct error *keeper_start(struct keeper settings, struct channel *channel, struct keeper **keeper);
+// Takes over the channel's socket, unless it fails. `channel` may be null.
+[[nodiscard]] struct error *keeper_start(struct keeper settings, struct channel *channel,
+                                         struct keeper **keeper);
 
 // Tells the tool the outcome, and ends the thread. Returns the keeper if it must be joined, which is when the
 // caller is another thread; otherwise it frees itself.
-MUST_USE struct keeper *keeper_dismiss(struct keeper *keeper, enum outcome outcome);
-// Takes NULL too.
+[[nodiscard]] struct keeper *keeper_dismiss(struct keeper *keeper, enum outcome outcome);
+// Takes null too.
 void keeper_join(struct keeper *keeper);

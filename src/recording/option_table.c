@@ -12,23 +12,23 @@ static void *member_of(struct options *options, const struct option *option) {
 static bool is_one_of(const char *value, const char *const *words) {
     while (*words && !text_same_word(value, *words))
         words++;
-    return *words != NULL;
+    return *words != nullptr;
 }
 
-static const char *const no_words[] = {"no", "false", "off", "0", NULL};
+static const char *const no_words[] = {"no", "false", "off", "0", nullptr};
 
 static struct error *set_flag(struct options *options, const struct option *option, const char *value) {
-    static const char *const yes_words[] = {"yes", "true", "on", "1", NULL};
+    static const char *const yes_words[] = {"yes", "true", "on", "1", nullptr};
     bool is_on = !value || is_one_of(value, yes_words);
     if (!is_on && !is_one_of(value, no_words))
         return error_create("%s=%s: give just %s, or %s=no", option->name, value, option->name, option->name);
     *(bool *)member_of(options, option) = is_on;
-    return NULL;
+    return nullptr;
 }
 
 static struct error *set_text(struct options *options, const struct option *option, const char *value) {
     *(const char **)member_of(options, option) = value;
-    return NULL;
+    return nullptr;
 }
 
 static struct error *set_quantity(struct options *options, const struct option *option, const char *value) {
@@ -39,21 +39,22 @@ static struct error *set_pages(struct options *options, const struct option *opt
     TRY(set_quantity(options, option, value));
     return options->engine.pages & (options->engine.pages - 1)
                ? error_create("pages=%s is not a power of two", value)
-               : NULL;
+               : nullptr;
 }
 
 static struct error *set_period(struct options *options, const struct option *option, const char *value) {
     *(uint64_t *)member_of(options, option) = 0;
-    return is_one_of(value, no_words) ? NULL : set_quantity(options, option, value);
+    return is_one_of(value, no_words) ? nullptr : set_quantity(options, option, value);
 }
 
 static struct error *add_pattern(struct options *options, const struct option *option, const char *value) {
-    return vec_push(&((struct patterns *)member_of(options, option))->globs, value) ? NULL : &error_no_memory;
+    return vec_push(&((struct patterns *)member_of(options, option))->globs, value) ? nullptr
+                                                                                    : &error_no_memory;
 }
 
 static struct error *add_file(struct options *options, const struct option *option, const char *value) {
     (void)option;
-    return vec_push(&options->outputs, (struct output){value}) ? NULL : &error_no_memory;
+    return vec_push(&options->outputs, (struct output){value}) ? nullptr : &error_no_memory;
 }
 
 static bool leaves_event(struct options *options, const char *text) {
@@ -68,7 +69,7 @@ static struct error *add_event(struct options *options, const struct option *opt
     if (!leaves_event(options, value))
         TRY(event_parse("", value, &options->events[options->event_count].event));
     options->event_count++;
-    return NULL;
+    return nullptr;
 }
 
 // The event before an option, or the first if the option comes before any.
@@ -102,7 +103,7 @@ static struct error *add_counters(struct options *options, const struct option *
             TRY(event_parse("", name, &request->counters[request->counter_count]));
         request->counter_count++;
         if (!*rest)
-            return NULL;
+            return nullptr;
     }
 }
 
@@ -113,7 +114,7 @@ static struct error *set_filter(struct options *options, const struct option *op
         return error_create("where=%s follows where=%s for the same event; join them with &&", value,
                             request->filter);
     request->filter = value;
-    return NULL;
+    return nullptr;
 }
 
 static struct error *set_clock(struct options *options, const struct option *option, const char *value) {
@@ -130,7 +131,7 @@ static struct error *set_clock(struct options *options, const struct option *opt
         if (is_one_of(value, clocks[i].names)) {
             options->engine.clock = clocks[i].id;
             options->clock_name = clocks[i].names[0];
-            return NULL;
+            return nullptr;
         }
     }
     return error_create("clock=%s is not known: give monotonic, monotonic_raw, realtime, boottime or tai",
@@ -144,7 +145,7 @@ static struct error *set_rate(struct options *options, const struct option *opti
         return error_create("%s=%s follows %s=%s for the same event; give one", option->name, value,
                             rate->is_frequency ? "freq" : "interval", rate->text);
     *rate = (struct rate){value, option->limits.kind == QUANTITY_FREQUENCY};
-    return NULL;
+    return nullptr;
 }
 
 // "event=alloc,alloc=1m" is one event.
@@ -161,11 +162,11 @@ static struct error *add_short_event(struct options *options, const struct optio
                             option->name);
     if (value)
         options->rates[number] = (struct rate){value};
-    return NULL;
+    return nullptr;
 }
 
 static struct error *refuse_value(const struct option *option, const char *value) {
-    return value ? error_create("%s=%s: %s takes no value", option->name, value, option->name) : NULL;
+    return value ? error_create("%s=%s: %s takes no value", option->name, value, option->name) : nullptr;
 }
 
 static struct error *set_format(struct options *options, const struct option *option, const char *value) {
@@ -186,11 +187,11 @@ static struct error *set_action(struct options *options, const struct option *op
 
 static struct error *set_cstack(struct options *options, const struct option *option, const char *value) {
     // async-profiler's words for how to walk native frames.
-    static const char *const yes_words[] = {"yes", "dwarf", "fp", "vm", "vmx", NULL};
+    static const char *const yes_words[] = {"yes", "dwarf", "fp", "vm", "vmx", nullptr};
     (void)option;
     options->engine.no_kernel_frames = is_one_of(value, no_words);
     return options->engine.no_kernel_frames || is_one_of(value, yes_words)
-               ? NULL
+               ? nullptr
                : error_create("cstack=%s: give no or yes", value);
 }
 
@@ -207,7 +208,7 @@ static struct error *set_signal(struct options *options, const struct option *op
     for (size_t i = 0; i < ARRAY_SIZE(usable); i++) {
         if (is_one_of(value, usable[i].names) || (!*rest && number == usable[i].number)) {
             options->engine.signal = usable[i].number;
-            return NULL;
+            return nullptr;
         }
     }
     // Real-time signals queue up without end in a thread that blocks them, and then the kernel sends SIGIO.
@@ -216,17 +217,13 @@ static struct error *set_signal(struct options *options, const struct option *op
 }
 
 #define AT(field) .member = offsetof(struct options, field)
-#define FLAG(word, field, text)                                                                              \
-    { word, NULL, text, set_flag, AT(field) }
-#define FORMAT(word, which, text)                                                                            \
-    { word, NULL, text, set_format, .format = &(which) }
-#define ACTION(word, which, text)                                                                            \
-    { word, NULL, text, set_action, .action = (which), .is_action = true }
+#define FLAG(word, field, text) {word, nullptr, text, set_flag, AT(field)}
+#define FORMAT(word, which, text) {word, nullptr, text, set_format, .format = &(which)}
+#define ACTION(word, which, text) {word, nullptr, text, set_action, .action = (which), .is_action = true}
 #define PERIOD(word, field, shortest, text, ...)                                                             \
-    {                                                                                                        \
-        word, "TIME", text, set_period, AT(field),                                                           \
-            {QUANTITY_DURATION, (shortest)*NS_PER_MS, NS_PER_S * 86400 * 366}, __VA_ARGS__                   \
-    }
+    {word,       "TIME",    text,                                                                            \
+     set_period, AT(field), {QUANTITY_DURATION, (shortest) * NS_PER_MS, NS_PER_S * 86400 * 366},             \
+     __VA_ARGS__}
 
 const struct option option_table[] = {
     {"event", "NAME",
@@ -292,15 +289,15 @@ const struct option option_table[] = {
     FORMAT("jfr", format_jfr, "Write JFR, whatever the file's ending"),
     FORMAT("perfetto", format_perfetto, "Write a Perfetto trace, whatever the file's ending"),
     FORMAT("text", format_text, "Write the text report, whatever the file's ending"),
-    {"threads", NULL, "Start each stack with its thread", set_flag, AT(style.threads), .letter = 't'},
+    {"threads", nullptr, "Start each stack with its thread", set_flag, AT(style.threads), .letter = 't'},
     FLAG("lines", style.lines, "Add the source line to each Java frame"),
     FLAG("bci", bci, "Record bytecode indexes in place of source lines"),
-    {"sig", NULL, "Add each method's signature", set_flag, AT(style.signatures), .letter = 'g'},
-    {"simple", NULL, "Leave out packages", set_flag, AT(style.simple), .letter = 's'},
+    {"sig", nullptr, "Add each method's signature", set_flag, AT(style.signatures), .letter = 'g'},
+    {"simple", nullptr, "Leave out packages", set_flag, AT(style.simple), .letter = 's'},
     FLAG("dot", style.dotted, "Write packages with dots"),
-    {"ann", NULL, "Mark Java frames: `_[0]` interpreted, `_[1]` C1, `_[j]` C2 or native, `_[i]` inlined",
+    {"ann", nullptr, "Mark Java frames: `_[0]` interpreted, `_[1]` C1, `_[j]` C2 or native, `_[i]` inlined",
      set_flag, AT(style.annotated), .letter = 'a'},
-    {"lib", NULL, "Put the library's name before each native frame", set_flag, AT(style.libraries),
+    {"lib", nullptr, "Put the library's name before each native frame", set_flag, AT(style.libraries),
      .letter = 'l'},
     FLAG("total", style.total, "Give summed weights (nanoseconds or events), not counts of samples"),
     FLAG("reverse", style.reverse, "Merge stacks from the innermost frame"),
@@ -358,7 +355,7 @@ const struct option *option_named(const char *name) {
     const struct option *option = option_table;
     while (option->name && !text_same_word(name, option->name))
         option++;
-    return option->name ? option : NULL;
+    return option->name ? option : nullptr;
 }
 
 void options_print_reference(FILE *out) {

@@ -6,9 +6,9 @@
 
 struct option {
     const char *name;
-    const char *value; // what it is called in the reference; NULL if the option takes none
+    const char *value; // what it is called in the reference; null if the option takes none
     const char *help;
-    // value is NULL if there was none.
+    // value is null if there was none.
     struct error *(*apply)(struct options *options, const struct option *option, const char *value);
     size_t member; // of struct options
     struct quantity_limits limits;
@@ -21,5 +21,5 @@ struct option {
 // Ends with an option that has no name.
 extern const struct option option_table[];
 
-// In any letter case. NULL if there is none.
+// In any letter case. Null if there is none.
 const struct option *option_named(const char *name);

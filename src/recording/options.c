@@ -21,15 +21,15 @@ static bool is_option_but_no_term(const char *text) {
     return option_named(word) && !text_same_word(word, "event") && !text_same_word(word, "freq");
 }
 
-// The slash that closes the terms of "pmu/term=1,term=2/", or NULL if this one starts none. Of
+// The slash that closes the terms of "pmu/term=1,term=2/", or null if this one starts none. Of
 // "sched/sched_switch,file=out/" it starts none.
 static const char *end_of_terms(const char *slash) {
     const char *closing = strchr(slash + 1, '/');
     if (!closing || !event_is_modifiers(closing + 1, strcspn(closing + 1, ",+" BLANKS)))
-        return NULL;
+        return nullptr;
     for (const char *comma = slash; (comma = strchr(comma + 1, ',')) && comma < closing;) {
         if (is_option_but_no_term(comma + 1))
-            return NULL;
+            return nullptr;
     }
     return closing;
 }
@@ -38,7 +38,7 @@ static const char *end_of_terms(const char *slash) {
 const char *options_end_of_event(const char *value) {
     for (const char *at = value;; at++) {
         at += strcspn(at, "/:+,");
-        const char *closing = *at == '/' ? end_of_terms(at) : NULL;
+        const char *closing = *at == '/' ? end_of_terms(at) : nullptr;
         at = closing ? closing : at;
         at += strcspn(at, "+,");
         if (*at != '+')
@@ -46,16 +46,16 @@ const char *options_end_of_event(const char *value) {
     }
 }
 
-// Cuts the next name and value out of the text, and moves past them. value is NULL if there is no '='.
+// Cuts the next name and value out of the text, and moves past them. value is null if there is no '='.
 static struct error *split(char **text, char **name, char **value) {
     char *end = *text + strcspn(*text, "=,"), separator = *end;
     *name = trimmed(*text, end);
-    *value = NULL;
+    *value = nullptr;
     if (separator == '=') {
         char *begin = end + 1 + strspn(end + 1, BLANKS);
         if (*begin == '"' || *begin == '\'') {
             char *quote = strchr(begin + 1, *begin);
-            end = quote ? quote + 1 + strspn(quote + 1, BLANKS) : NULL;
+            end = quote ? quote + 1 + strspn(quote + 1, BLANKS) : nullptr;
             if (!end || (*end && *end != ','))
                 return error_create("%s=%s: a quoted value must end with its quote", *name, begin);
             separator = *end;
@@ -68,8 +68,8 @@ static struct error *split(char **text, char **name, char **value) {
             *value = trimmed(begin, end);
         }
     }
-    *text = separator ? end + 1 : NULL;
-    return NULL;
+    *text = separator ? end + 1 : nullptr;
+    return nullptr;
 }
 
 static struct error *apply(struct options *options, const char *name, const char *value) {
@@ -91,7 +91,7 @@ static struct error *settle_rate(struct event_request *request, struct rate rate
     const struct event *event = request->event;
     if (!rate.text) {
         request->interval = event->default_interval;
-        return NULL;
+        return nullptr;
     }
     if (rate.is_frequency && event->kind >= EVENT_LOCK)
         return error_create("freq=%s cannot be used for %s: give it an interval", rate.text, event->name);
@@ -108,7 +108,7 @@ static struct error *settle_rate(struct event_request *request, struct rate rate
     snprintf(name, sizeof(name), "for %s, interval", event->name);
     TRY(quantity_parse(name, rate.text, limits, &request->interval));
     request->interval = MAX(request->interval, 1); // 0 asks for every one
-    return NULL;
+    return nullptr;
 }
 
 // With several files, a format word only speaks for those whose endings do not.
@@ -120,7 +120,7 @@ static struct error *settle_format(const struct options *options, struct output 
         return error_create("file=%s has an unknown ending: use .html, .collapsed, .folded, .txt, .pb.gz, "
                             ".pprof, .jfr, .otlp or .pftrace, or add the option " FORMAT_WORDS,
                             output->pattern);
-    return NULL;
+    return nullptr;
 }
 
 static bool is_same_text(const char *a, const char *b) {
@@ -149,7 +149,7 @@ static struct error *check_request(const struct event_request *request, const st
                 return error_create("%s is given twice in the group of %s", request->counters[i]->name, name);
         }
     }
-    return NULL;
+    return nullptr;
 }
 
 static struct event_request *find_request(struct options *options, enum event_kind kind) {
@@ -157,17 +157,17 @@ static struct event_request *find_request(struct options *options, enum event_ki
         if (options->events[i].event->kind == kind)
             return &options->events[i];
     }
-    return NULL;
+    return nullptr;
 }
 
 static struct error *settle_live(struct options *options) {
     struct event_request *alloc = find_request(options, EVENT_ALLOC);
     if (!options->wants_live || find_request(options, EVENT_LIVE))
-        return NULL;
+        return nullptr;
     if (!alloc)
         return apply(options, "event", "live");
     event_destroy(alloc->event);
-    alloc->event = NULL;
+    alloc->event = nullptr;
     return event_parse("", "live", &alloc->event);
 }
 
@@ -176,14 +176,14 @@ static struct error *settle_allocations(struct options *options) {
     struct event_request *alloc = find_request(options, EVENT_ALLOC),
                          *live = find_request(options, EVENT_LIVE);
     if (!alloc || !live || alloc->interval == live->interval)
-        return NULL;
+        return nullptr;
     if (!options->rates[live - options->events].text)
         live->interval = alloc->interval;
     else if (!options->rates[alloc - options->events].text)
         alloc->interval = live->interval;
     else
         return error_create("alloc and live have different intervals, and the JVM has one for both");
-    return NULL;
+    return nullptr;
 }
 
 static struct error *settle_events(struct options *options) {
@@ -218,7 +218,7 @@ static struct error *settle(struct options *options) {
         TRY(settle_events(options));
     for (size_t i = 0; i < options->outputs.count; i++)
         TRY(settle_format(options, &options->outputs.items[i]));
-    return NULL;
+    return nullptr;
 }
 
 static struct error *init(struct options *options, const char *text, size_t length) {
@@ -234,7 +234,7 @@ static struct error *init(struct options *options, const char *text, size_t leng
     if (!options->text)
         return &error_no_memory;
     memcpy(options->text, text, length + 1);
-    return NULL;
+    return nullptr;
 }
 
 struct error *options_parse_list(struct options *options, const struct text *list,

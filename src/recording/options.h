@@ -53,12 +53,12 @@ struct options {
     const char *log;
 };
 
-// text may be NULL. Call options_deinit() whatever happens.
-MUST_USE struct error *options_parse(struct options *options, const char *text);
+// text may be null. Call options_deinit() whatever happens.
+[[nodiscard]] struct error *options_parse(struct options *options, const char *text);
 // The same for options that need no quotes: each is "name" or "name=value", and ends with a NUL. Most events
 // mean something only in the process that samples them, so for another process they are left unparsed.
-MUST_USE struct error *options_parse_list(struct options *options, const struct text *list,
-                                          bool is_for_another_process);
+[[nodiscard]] struct error *options_parse_list(struct options *options, const struct text *list,
+                                               bool is_for_another_process);
 void options_deinit(struct options *options);
 
 static inline enum series options_series(const struct options *options) {

@@ -26,7 +26,7 @@ static bool send_to_tool(struct outlet *outlet, const struct profile *profile, e
     transfer_describe(profile, &transfer);
     struct message_head head = {MESSAGE_PROFILE, occasion | naming->series << 8, naming->sequence,
                                 (uint64_t)naming->time};
-    if (!channel_send(channel, head, transfer.parts, ARRAY_SIZE(transfer.parts), NULL))
+    if (!channel_send(channel, head, transfer.parts, ARRAY_SIZE(transfer.parts), nullptr))
         return false;
     // The tool says at once that it has a dying JVM's profile, and writes it afterwards.
     for (;;) {
@@ -50,8 +50,8 @@ struct error *outlet_write(struct outlet *outlet, struct profile *profile, const
     struct naming *naming = &outlet->files.naming;
     // A checkpoint settles the names that its successors will replace. No two writes have the same time.
     if (!outlet->is_named)
-        naming->time = MAX(time(NULL), naming->time + (naming->series != SERIES_FAST));
-    struct error *error = NULL;
+        naming->time = MAX(time(nullptr), naming->time + (naming->series != SERIES_FAST));
+    struct error *error = nullptr;
     if (!channel_is_open(outlet->channel) || !send_to_tool(outlet, profile, occasion, &error)) {
         AUTO_TEXT struct text said = {0};
         error = destination_write(&outlet->files, profile, style, occasion, &said);

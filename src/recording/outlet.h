@@ -6,7 +6,7 @@
 
 struct outlet {
     struct destination files;
-    struct channel *channel; // or NULL
+    struct channel *channel; // or null
     bool is_named;           // the names of the next write are settled
     bool has_checkpoint;     // under those names
     uint64_t tools_cost;     // the CPU time that the tool took for the last write
@@ -18,5 +18,5 @@ void outlet_init(struct outlet *outlet, const struct options *options, struct ch
 void outlet_deinit(struct outlet *outlet);
 
 // Logs the summary. The tool has a style of its own.
-MUST_USE struct error *outlet_write(struct outlet *outlet, struct profile *profile, const struct style *style,
-                                    enum occasion occasion);
+[[nodiscard]] struct error *outlet_write(struct outlet *outlet, struct profile *profile,
+                                         const struct style *style, enum occasion occasion);

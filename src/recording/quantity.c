@@ -62,21 +62,20 @@ struct decimal {
     bool overflows;
 };
 
-// Returns what follows the number, or NULL if there is none.
+// Returns what follows the number, or null if there is none.
 static const char *read_decimal(const char *text, struct decimal *number) {
     *number = (struct decimal){.divisor = 1};
     bool has_digit = false, has_point = false;
     for (;; text++) {
         if (*text >= '0' && *text <= '9') {
-            number->overflows |=
-                __builtin_mul_overflow(number->digits, 10, &number->digits) ||
-                __builtin_add_overflow(number->digits, *text - '0', &number->digits) ||
-                __builtin_mul_overflow(number->divisor, has_point ? 10 : 1, &number->divisor);
+            number->overflows |= ckd_mul(&number->digits, number->digits, 10) ||
+                                 ckd_add(&number->digits, number->digits, *text - '0') ||
+                                 ckd_mul(&number->divisor, number->divisor, has_point ? 10 : 1);
             has_digit = true;
         } else if (*text == '.' && !has_point) {
             has_point = true;
         } else if (*text != '_' || !has_digit) {
-            return has_digit ? text + strspn(text, " ") : NULL;
+            return has_digit ? text + strspn(text, " ") : nullptr;
         }
     }
 }
@@ -121,5 +120,5 @@ struct error *quantity_parse(const char *name, const char *text, struct quantity
     if (unit->size == 1 && scaled % number.divisor)
         return error_create("%s=%s is not a whole number", name, text);
     *value = (uint64_t)(scaled / number.divisor);
-    return NULL;
+    return nullptr;
 }

@@ -20,5 +20,5 @@ struct quantity_limits {
 };
 
 // An error starts with "name=text".
-MUST_USE struct error *quantity_parse(const char *name, const char *text, struct quantity_limits limits,
-                                      uint64_t *value);
+[[nodiscard]] struct error *quantity_parse(const char *name, const char *text, struct quantity_limits limits,
+                                           uint64_t *value);

@@ -16,7 +16,7 @@ void request_init(struct request *request) {
 }
 
 void request_deinit(struct request *request) {
-    log_divert(NULL);
+    log_divert(nullptr);
     options_deinit(&request->options);
     channel_deinit(&request->channel);
     close_pointee(&request->lender);
@@ -25,37 +25,38 @@ void request_deinit(struct request *request) {
 bool request_answer(struct request *request, struct error *error, enum outcome otherwise) {
     bool failed = log_error(error);
     channel_say(&request->channel, (struct message_head){MESSAGE_DONE, failed ? OUTCOME_FAILED : otherwise},
-                NULL);
+                nullptr);
     return !failed;
 }
 
 void recorder_dismiss_keeper(struct recorder *recorder, enum outcome outcome) {
     if (recorder->recording)
-        recorder->recording->outlet.channel = NULL;
+        recorder->recording->outlet.channel = nullptr;
     if (recorder->keeper)
         recorder->leaving = keeper_dismiss(recorder->keeper, outcome);
-    recorder->keeper = NULL;
+    recorder->keeper = nullptr;
 }
 
 void recorder_discard(struct recorder *recorder, enum outcome outcome) {
     refiner_destroy(recorder->refiner);
     recording_destroy(recorder->recording);
     loan_set_lender(-1);
-    recorder->refiner = NULL;
-    recorder->recording = NULL;
+    recorder->refiner = nullptr;
+    recorder->recording = nullptr;
     recorder->state = RECORDER_IDLE;
     recorder_dismiss_keeper(recorder, outcome);
 }
 
 static struct error *start_keeper(struct recorder *recorder, struct channel *channel) {
     if (recorder->keeper || (!channel && !schedule_needs_keeper(recorder)))
-        return NULL;
+        return nullptr;
     TRY(keeper_start((struct keeper){&recorder->mutex, schedule_tend, recorder}, channel, &recorder->keeper));
     if (channel) {
         recorder->recording->outlet.channel = &recorder->keeper->channel;
-        channel_say(&recorder->keeper->channel, (struct message_head){MESSAGE_DONE, OUTCOME_GOES_ON}, NULL);
+        channel_say(&recorder->keeper->channel, (struct message_head){MESSAGE_DONE, OUTCOME_GOES_ON},
+                    nullptr);
     }
-    return NULL;
+    return nullptr;
 }
 
 // Whoever has the mutex may be waiting for the collector, which calls this. It will call again.
@@ -63,13 +64,13 @@ static void call_keeper(void *owner) {
     struct recorder *recorder = owner;
     if (pthread_mutex_trylock(&recorder->mutex) != 0)
         return;
-    if (!error_dismiss(start_keeper(recorder, NULL)) && recorder->keeper)
+    if (!error_dismiss(start_keeper(recorder, nullptr)) && recorder->keeper)
         pthread_cond_signal(&recorder->keeper->wake);
     pthread_mutex_unlock(&recorder->mutex);
 }
 
 static struct error *start(struct recorder *recorder, struct request *request) {
-    struct channel *staying = request->terms & TERM_STAYS ? &request->channel : NULL;
+    struct channel *staying = request->terms & TERM_STAYS ? &request->channel : nullptr;
 
     recorder->terms = request->terms;
     loan_set_lender(request->lender);
@@ -96,10 +97,10 @@ void recorder_pause(struct recorder *recorder) {
 }
 
 static struct error *resume(struct recorder *recorder) {
-    TRY(start_keeper(recorder, NULL));
+    TRY(start_keeper(recorder, nullptr));
     TRY(recording_resume(recorder->recording));
     recorder->state = RECORDER_RUNNING;
-    return NULL;
+    return nullptr;
 }
 
 // What the user of the tool has not placed anywhere belongs in that user's folder, and not in the JVM's.
@@ -113,7 +114,7 @@ static bool has_own_files(const struct recorder *recorder, const struct request 
                                                        : !recording->options.outputs.count);
 }
 
-// `request` is NULL if nobody has asked.
+// `request` is null if nobody has asked.
 static struct error *write_for(struct recorder *recorder, struct request *request, enum occasion occasion) {
     struct recording *recording = recorder->recording;
     const struct style *own_style = &recording->options.style,
@@ -121,7 +122,7 @@ static struct error *write_for(struct recorder *recorder, struct request *reques
     if (!request || !has_own_files(recorder, request))
         return recording_write(recording, &recording->outlet, style, occasion);
     CLEANUP(outlet_deinit) struct outlet outlet;
-    outlet_init(&outlet, &request->options, channel_is_open(&request->channel) ? &request->channel : NULL,
+    outlet_init(&outlet, &request->options, channel_is_open(&request->channel) ? &request->channel : nullptr,
                 request->terms);
     outlet.files.naming.sequence = recording->other_writes++;
     if (recording->streams)
@@ -130,14 +131,14 @@ static struct error *write_for(struct recorder *recorder, struct request *reques
     // A checkpoint must not be left to pass for the whole, nor a watcher with nothing.
     if (occasion == OCCASION_STOP && (recording->outlet.has_checkpoint || recorder->terms & TERM_WATCHES))
         log_error(recording_write(recording, &recording->outlet, own_style, occasion));
-    return NULL;
+    return nullptr;
 }
 
 static struct error *stop(struct recorder *recorder, struct request *request) {
     if (recorder->state == RECORDER_WAITING) {
         log_info("stopped before sampling began, so there is no profile");
         recorder_discard(recorder, OUTCOME_FAILED);
-        return NULL;
+        return nullptr;
     }
     recorder_pause(recorder);
 
@@ -145,11 +146,11 @@ static struct error *stop(struct recorder *recorder, struct request *request) {
     if (error)
         return error_extend(error, "; the recording is paused and kept, so stop it again with another file");
     recorder_discard(recorder, recorder->state == RECORDER_ABORTED ? OUTCOME_FAILED : OUTCOME_DONE);
-    return NULL;
+    return nullptr;
 }
 
 struct error *recorder_stop(struct recorder *recorder) {
-    return stop(recorder, NULL);
+    return stop(recorder, nullptr);
 }
 
 static struct error *list(struct engine_settings settings, struct java *java) {
@@ -160,7 +161,7 @@ static struct error *list(struct engine_settings settings, struct java *java) {
         return &error_no_memory;
     for (char *rest = lines.bytes.items; rest && *rest;)
         log_line(LOG_ANSWER, strsep(&rest, "\n"));
-    return NULL;
+    return nullptr;
 }
 
 static struct error *tell_status(struct recorder *recorder) {
@@ -173,7 +174,7 @@ static struct error *tell_status(struct recorder *recorder) {
     if (recorder->recording)
         schedule_describe(recorder, &status);
     log_line(LOG_ANSWER, text_string(&status));
-    return NULL;
+    return nullptr;
 }
 
 static struct error *act(struct recorder *recorder, struct request *request) {
@@ -205,7 +206,7 @@ static struct error *act(struct recorder *recorder, struct request *request) {
         return start(recorder, request);
     case ACTION_PAUSE:
         recorder_pause(recorder);
-        return NULL;
+        return nullptr;
     case ACTION_RESUME:
         return resume(recorder);
     case ACTION_DUMP:
@@ -217,7 +218,7 @@ static struct error *act(struct recorder *recorder, struct request *request) {
     case ACTION_LIST:
         return list(options->engine, recorder->java);
     default:
-        return NULL;
+        return nullptr;
     }
 }
 
@@ -225,7 +226,7 @@ bool recorder_act(struct recorder *recorder, struct request *request) {
     pthread_mutex_lock(&recorder->mutex);
     struct error *error = act(recorder, request);
     struct keeper *leaving = recorder->leaving;
-    recorder->leaving = NULL;
+    recorder->leaving = nullptr;
     pthread_mutex_unlock(&recorder->mutex);
     keeper_join(leaving);
     return request_answer(request, error, OUTCOME_DONE);
@@ -249,21 +250,21 @@ void recorder_finish(struct recorder *recorder) {
     channel_hurry();
     if (!lock_unless_stuck(recorder))
         return;
-    struct recording *recording = recorder->state == RECORDER_FINISHED ? NULL : recorder->recording;
+    struct recording *recording = recorder->state == RECORDER_FINISHED ? nullptr : recorder->recording;
     if (recording) {
         bool has_begun = recorder->state != RECORDER_WAITING;
-        log_divert(recording->outlet.channel ? &recording->outlet.channel->sink : NULL);
+        log_divert(recording->outlet.channel ? &recording->outlet.channel->sink : nullptr);
         recorder_pause(recorder);
         refiner_destroy(recorder->refiner);
         if (!has_begun)
             log_info("the JVM ended before sampling began, so there is no profile");
-        bool is_written = has_begun && !log_error(write_for(recorder, NULL, OCCASION_EXIT));
+        bool is_written = has_begun && !log_error(write_for(recorder, nullptr, OCCASION_EXIT));
         // The keeper may be waiting for a JVM that has halted, so it is not joined.
         recorder_dismiss_keeper(recorder, is_written && recorder->state != RECORDER_ABORTED ? OUTCOME_DONE
                                                                                             : OUTCOME_FAILED);
-        log_divert(NULL);
+        log_divert(nullptr);
     }
-    recorder->leaving = NULL;
+    recorder->leaving = nullptr;
     recorder->state = RECORDER_FINISHED;
     pthread_mutex_unlock(&recorder->mutex);
 }

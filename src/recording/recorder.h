@@ -34,8 +34,8 @@ struct recorder {
     unsigned terms; // on which the tool started it
 
     struct schedule schedule;
-    struct refiner *refiner; // or NULL
-    struct keeper *keeper;   // or NULL
+    struct refiner *refiner; // or null
+    struct keeper *keeper;   // or null
     struct keeper *leaving;  // to be joined once the mutex is free
 };
 
@@ -66,5 +66,5 @@ void recorder_pause(struct recorder *recorder);
 // Forgets the recording.
 void recorder_discard(struct recorder *recorder, enum outcome outcome);
 // Writes the recording's own files, and then discards it. If that fails it is paused and kept.
-MUST_USE struct error *recorder_stop(struct recorder *recorder);
+[[nodiscard]] struct error *recorder_stop(struct recorder *recorder);
 void recorder_dismiss_keeper(struct recorder *recorder, enum outcome outcome);

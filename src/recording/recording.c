@@ -47,11 +47,11 @@ static struct error *select_engine(struct recording *recording, size_t number, b
     if (error && (needs_all_events || choice.is_mistake))
         return error;
     if (log_error(error))
-        return NULL;
+        return nullptr;
     recording->engines[selected->engine_count] = choice.engine;
     for (size_t i = 0; i < MAX_COUNTERS; i++) {
         error = choice.omissions[i];
-        choice.omissions[i] = NULL;
+        choice.omissions[i] = nullptr;
         if (error && needs_all_events)
             return error;
         log_error(error);
@@ -61,13 +61,13 @@ static struct error *select_engine(struct recording *recording, size_t number, b
     if (choice.engine->metric_count == 1 && choice.metrics->is_cpu_time &&
         has_metric(selected, choice.metrics->name)) {
         engine_destroy(choice.engine);
-        recording->engines[selected->engine_count] = NULL;
-        return NULL;
+        recording->engines[selected->engine_count] = nullptr;
+        return nullptr;
     }
     selected->engine_count++;
     for (size_t i = 0; i < choice.engine->metric_count; i++)
         add_metric(selected, choice.metrics[i]);
-    return NULL;
+    return nullptr;
 }
 
 static struct error *begin_profile(const struct recording *recording, struct profile *profile) {
@@ -82,7 +82,7 @@ static struct error *begin_profile(const struct recording *recording, struct pro
     return profile_string(profile, name_of(command ? command : ""), &profile->command) &&
                    profile_string(profile, name_of(release), &profile->runtime) &&
                    profile_string(profile, name_of(process), &profile->process)
-               ? NULL
+               ? nullptr
                : &error_no_memory;
 }
 
@@ -92,7 +92,7 @@ static struct error *init(struct recording *recording, struct recording_terms te
     for (size_t i = 0; i < options->event_count; i++)
         TRY(select_engine(recording, i, terms.needs_all_events, &selected));
     if (selected.count == 0)
-        return NULL;
+        return nullptr;
     memcpy(recording->metrics, selected.metrics, sizeof(recording->metrics));
     recording->metric_count = selected.count;
     TRY(begin_profile(recording, &recording->profile));
@@ -118,7 +118,7 @@ static struct error *init(struct recording *recording, struct recording_terms te
 struct error *recording_create(struct java *java, struct options *options, struct recording_terms terms,
                                struct recording **out) {
     struct recording *recording = calloc(1, sizeof(*recording));
-    *out = NULL;
+    *out = nullptr;
     if (!recording)
         return &error_no_memory;
     recording->java = java;
@@ -153,7 +153,7 @@ struct error *recording_resume(struct recording *recording) {
     if (!recording->is_sampling)
         TRY(sampler_start(recording->sampler));
     recording->is_sampling = true;
-    return NULL;
+    return nullptr;
 }
 
 void recording_pause(struct recording *recording) {
@@ -193,12 +193,12 @@ static struct error *write_to(struct recording *recording, struct outlet *outlet
 static struct error *write_unwritten(struct recording *recording, struct outlet *outlet,
                                      const struct style *style, enum occasion occasion) {
     if (!recording->unwritten.metric_count)
-        return NULL;
+        return nullptr;
     outlet->files.naming.series = recording->outlet.files.naming.series;
     TRY(write_to(recording, outlet, &recording->unwritten, style,
                  occasion == OCCASION_EXIT ? occasion : OCCASION_ROTATION));
     clear(&recording->unwritten);
-    return NULL;
+    return nullptr;
 }
 
 // Sampling goes on during a write, however slow that is, so it gets a copy.
@@ -226,7 +226,7 @@ struct error *recording_write(struct recording *recording, struct outlet *outlet
                  "outlived a collection; dump or stop before, for all that are reachable");
     struct error *error = outlet == &recording->outlet || occasion != OCCASION_DUMP
                               ? write_unwritten(recording, outlet, style, occasion)
-                              : NULL;
+                              : nullptr;
     if (error && occasion != OCCASION_EXIT)
         return error;
     if (log_error(error)) {

@@ -21,33 +21,33 @@ struct recording {
 
 struct recording_terms {
     bool needs_all_events;
-    struct channel *channel; // of the tool that gave the command, or NULL
+    struct channel *channel; // of the tool that gave the command, or null
     unsigned terms;
     void (*on_failure)(void *owner); // as in sampler_settings
     void *owner;
 };
 
 // Takes over the options, and prepares everything short of sampling. An event that this machine cannot give
-// is an error if `needs_all_events`; otherwise it is logged and left out, and *recording is NULL if all are.
-MUST_USE struct error *recording_create(struct java *java, struct options *options,
-                                        struct recording_terms terms, struct recording **recording);
+// is an error if `needs_all_events`; otherwise it is logged and left out, and *recording is null if all are.
+[[nodiscard]] struct error *recording_create(struct java *java, struct options *options,
+                                             struct recording_terms terms, struct recording **recording);
 void recording_destroy(struct recording *recording);
 
 // These do nothing if it is so already.
-MUST_USE struct error *recording_resume(struct recording *recording);
+[[nodiscard]] struct error *recording_resume(struct recording *recording);
 void recording_pause(struct recording *recording);
 
 // Moves the profile so far into `taken`, and goes on with an empty one. After a failure `taken` is all zero.
-MUST_USE struct error *recording_take(struct recording *recording, struct profile *taken);
+[[nodiscard]] struct error *recording_take(struct recording *recording, struct profile *taken);
 
 // Writes the profile so far. A rotation also takes it, unless the part before still cannot be written.
-MUST_USE struct error *recording_write(struct recording *recording, struct outlet *outlet,
-                                       const struct style *style, enum occasion occasion);
+[[nodiscard]] struct error *recording_write(struct recording *recording, struct outlet *outlet,
+                                            const struct style *style, enum occasion occasion);
 
 struct progress {
     uint64_t samples, duration;
     size_t bytes, journal_bytes;
-    struct text *summary; // appended to, unless NULL
+    struct text *summary; // appended to, unless null
 };
 
 struct progress recording_progress(struct recording *recording, struct text *summary);

@@ -16,7 +16,7 @@ enum refiner_wish {
 #define REFINER_PERIOD (300 * NS_PER_MS)
 
 // It samples until it is destroyed.
-MUST_USE struct error *refiner_create(struct java *java, struct refiner **refiner);
+[[nodiscard]] struct error *refiner_create(struct java *java, struct refiner **refiner);
 void refiner_destroy(struct refiner *refiner);
 
 // Call this every REFINER_PERIOD. The names of the hot classes are added to `classes`.

@@ -32,7 +32,7 @@ static struct error *start_sampling(struct recorder *recorder) {
                           after(now, recording->streams ? JOURNAL_PERIOD : 0),
                           now + JOURNAL_PERIOD,
                           JOURNAL_PERIOD};
-    return NULL;
+    return nullptr;
 }
 
 static bool needs_refiner(const struct recorder *recorder) {
@@ -43,7 +43,7 @@ struct error *schedule_begin(struct recorder *recorder) {
     uint64_t delay = recorder->recording->options.delay;
     recorder->state = RECORDER_WAITING;
     recorder->schedule = (struct schedule){.start = clock_now(CLOCK_MONOTONIC) + delay};
-    return delay || needs_refiner(recorder) ? NULL : start_sampling(recorder);
+    return delay || needs_refiner(recorder) ? nullptr : start_sampling(recorder);
 }
 
 static bool has_failed(const struct recorder *recorder) {
@@ -71,16 +71,16 @@ static struct error *prepare(struct recorder *recorder, const struct keeper *kee
                                                       : REFINER_WAIT;
     if (wish == REFINER_DONE) {
         refiner_destroy(recorder->refiner);
-        recorder->refiner = NULL;
+        recorder->refiner = nullptr;
         return start_sampling(recorder);
     }
     if (!recorder->refiner)
         TRY(refiner_create(recorder->java, &recorder->refiner));
     if (wish != REFINER_WAIT)
-        discard_code(recorder, wish == REFINER_DISCARD_ALL ? NULL : &classes);
+        discard_code(recorder, wish == REFINER_DISCARD_ALL ? nullptr : &classes);
     if (!keeper->is_dismissed)
         recorder->schedule.start = clock_now(CLOCK_MONOTONIC) + REFINER_PERIOD;
-    return NULL;
+    return nullptr;
 }
 
 static struct error *write_own(struct recording *recording, enum occasion occasion) {
@@ -93,9 +93,9 @@ static struct error *write_own(struct recording *recording, enum occasion occasi
 static void rotate(struct recorder *recorder) {
     struct schedule *schedule = &recorder->schedule;
     struct recording *recording = recorder->recording;
-    if (recording->is_sampling || recording_progress(recording, NULL).duration) {
+    if (recording->is_sampling || recording_progress(recording, nullptr).duration) {
         struct error *error = write_own(recording, OCCASION_ROTATION);
-        log_error(error ? error_extend(error, "; its samples are kept for the next try") : NULL);
+        log_error(error ? error_extend(error, "; its samples are kept for the next try") : nullptr);
     }
     schedule->saved_samples = 0;
     while (is_due(schedule->rotation))
@@ -107,7 +107,7 @@ static void make_checkpoint(struct recorder *recorder) {
     struct schedule *schedule = &recorder->schedule;
     struct recording *recording = recorder->recording;
     struct outlet *outlet = &recording->outlet;
-    struct progress progress = recording_progress(recording, NULL);
+    struct progress progress = recording_progress(recording, nullptr);
     uint64_t now = clock_now(CLOCK_MONOTONIC), due = checkpoint_due(&schedule->budget, progress.bytes);
     schedule->checkpoint =
         due > now ? MAX(due, now + recording->options.checkpoint / 4) : now + recording->options.checkpoint;
@@ -133,10 +133,10 @@ static void tend_journal(struct recorder *recorder) {
     };
     struct schedule *schedule = &recorder->schedule;
     struct recording *recording = recorder->recording;
-    size_t bytes = recording_progress(recording, NULL).journal_bytes;
+    size_t bytes = recording_progress(recording, nullptr).journal_bytes;
     if (bytes && (is_due(schedule->part) || bytes > recording->options.memory_limit / SHARE_OF_LIMIT)) {
         struct error *error = write_own(recording, OCCASION_PART);
-        log_error(error ? error_extend(error, "; the recording goes on") : NULL);
+        log_error(error ? error_extend(error, "; the recording goes on") : nullptr);
         schedule->part_period = MIN(2 * schedule->part_period, LONGEST_PART);
         schedule->part = schedule->journal + schedule->part_period;
     }
@@ -162,10 +162,10 @@ static void tell_progress(const struct recorder *recorder, struct channel *chann
     if (!(recorder->terms & TERM_SHOWS_PROGRESS) || !channel_is_open(channel) ||
         !socket_wait(channel->fd, POLLOUT, 0))
         return;
-    struct progress progress = recording_progress(recorder->recording, NULL);
+    struct progress progress = recording_progress(recorder->recording, nullptr);
     channel_say(channel,
                 (struct message_head){MESSAGE_PROGRESS, recorder->state, progress.samples, progress.duration},
-                NULL);
+                nullptr);
 }
 
 uint64_t schedule_tend(struct keeper *keeper, void *context) {

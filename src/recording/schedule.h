@@ -5,7 +5,7 @@
 #include "recording/recorder.h"
 
 // Plans a new recording, and starts sampling unless that has to wait.
-MUST_USE struct error *schedule_begin(struct recorder *recorder);
+[[nodiscard]] struct error *schedule_begin(struct recorder *recorder);
 
 // Whether anything is planned, or a failure has to be dealt with.
 bool schedule_needs_keeper(const struct recorder *recorder);

@@ -31,7 +31,8 @@ void arming_attach(struct thread *thread, void *context) {
     size_t count = arming->capture->stream_count;
     bool is_self = thread->leaves_by_itself || atomic_load(&thread->tid) == process_own_tid();
     struct tick_words *words = lockers_get(&arming->buffers, (size_t)(thread - thread_table.slots));
-    struct captured_thread *state = words ? calloc(1, sizeof(*state) + count * sizeof(struct stream)) : NULL;
+    struct captured_thread *state =
+        words ? calloc(1, sizeof(*state) + count * sizeof(struct stream)) : nullptr;
     if (state) {
         state->capture = arming->capture;
         state->words = words;
@@ -39,7 +40,7 @@ void arming_attach(struct thread *thread, void *context) {
     }
     thread->state = state;
     for (size_t i = 0; i < count; i++)
-        arm(arming, i, state ? &state->streams[i] : NULL, capture_target(thread, i));
+        arm(arming, i, state ? &state->streams[i] : nullptr, capture_target(thread, i));
     if (state && is_self)
         capture_leave(thread);
 }
@@ -51,7 +52,7 @@ static void disarm_all(struct thread *thread) {
          stream++) {
         if (stream->engine)
             stream->engine->ops->disarm(stream);
-        stream->engine = NULL;
+        stream->engine = nullptr;
     }
 }
 
@@ -85,7 +86,7 @@ void arming_tend(struct thread *thread, void *context) {
         if (stream->engine && stream->engine->ops->settle &&
             !stream->engine->ops->settle(stream, capture_target(thread, i))) {
             stream->engine->ops->disarm(stream);
-            stream->engine = NULL;
+            stream->engine = nullptr;
             arm(arming, i, stream, capture_target(thread, i));
         }
     }

@@ -13,7 +13,7 @@ struct arming {
 };
 
 // Set the capture and the filter first. Call arming_deinit() whatever happens.
-MUST_USE struct error *arming_init(struct arming *arming);
+[[nodiscard]] struct error *arming_init(struct arming *arming);
 void arming_deinit(struct arming *arming);
 
 // Each takes a locked thread, and the arming as its context.

@@ -18,7 +18,7 @@ struct capture {
     bool notes_cpu;
     uint32_t depth;
     clockid_t clock;
-    const char *_Atomic failure;       // why sampling must end, or NULL
+    const char *_Atomic failure;       // why sampling must end, or null
     _Atomic uint64_t engines_cpu_time; // that their own threads have used
     struct {
         _Atomic uint64_t samples, weight;
@@ -45,7 +45,7 @@ struct captured_thread {
 
 // Only the first cause is kept. It must be a literal.
 static inline void capture_fail(struct capture *capture, const char *cause) {
-    atomic_compare_exchange_strong(&capture->failure, &(const char *){NULL}, cause);
+    atomic_compare_exchange_strong(&capture->failure, &(const char *){nullptr}, cause);
 }
 
 // As for unwind(), or with a chunk as for unwind_frozen().

@@ -5,7 +5,7 @@
 #include "os/process.h"
 #include "os/shield.h"
 
-_Static_assert((int)MAX_STREAMS <= (int)THREAD_COOKIES, "each stream needs a cookie");
+static_assert((int)MAX_STREAMS <= (int)THREAD_COOKIES, "each stream needs a cookie");
 
 static void count_dropped(struct capture *capture, size_t metric, const struct tick *tick,
                           const uint64_t *values) {
@@ -70,7 +70,7 @@ static void write_sample(struct thread *thread, size_t stream, const struct tick
     struct sample_parts parts = {state->words->values, state->words->kernel, state->trace.frames};
     state->used_task_name |=
         sample_set_thread(&head, &parts, capture_target(thread, stream).tid,
-                          state->java_thread ? &state->java_names : NULL, state->task_name);
+                          state->java_thread ? &state->java_names : nullptr, state->task_name);
     capture_write(state->capture, &head, &parts);
 }
 
@@ -123,7 +123,7 @@ static void take_ticks(struct thread *thread, unsigned ready, const ucontext_t *
 
 void capture_leftovers(struct thread *thread) {
     ((struct captured_thread *)thread->state)->trace.count = 0;
-    take_ticks(thread, poll_streams(thread, (struct moment){0}), NULL);
+    take_ticks(thread, poll_streams(thread, (struct moment){0}), nullptr);
 }
 
 void capture_leave(struct thread *thread) {
@@ -168,7 +168,7 @@ bool capture_signal(int number, siginfo_t *info, ucontext_t *context) {
     bool by_fd = signal_is_from_fd(info);
     struct thread *thread = by_fd ? thread_find(process_own_tid()) : thread_of_cookie(signal_cookie(info));
     // One of ours that arrives after its thread was detached must not get the default action, which kills.
-    bool is_ours = by_fd ? !signals_have_other_handler(number) : thread != NULL;
+    bool is_ours = by_fd ? !signals_have_other_handler(number) : thread != nullptr;
     if (!thread || !thread_try_lock(thread))
         return is_ours || thread;
     struct captured_thread *state = thread->state;

@@ -18,7 +18,7 @@ struct error *collector_init(struct collector *collector, struct capture *captur
         .depth = depth,
         .path = malloc((trace_capacity(depth) + PERF_MAX_KERNEL_FRAMES + MARKERS_ADDED) * sizeof(uint32_t)),
     };
-    return collector->path ? NULL : &error_no_memory;
+    return collector->path ? nullptr : &error_no_memory;
 }
 
 void collector_deinit(struct collector *collector) {

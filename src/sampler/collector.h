@@ -18,8 +18,8 @@ struct collector {
     uint64_t origin; // of the timeline, on the samples' clock
 };
 
-MUST_USE struct error *collector_init(struct collector *collector, struct capture *capture,
-                                      struct profile *profile, uint32_t depth, bool bci_as_line);
+[[nodiscard]] struct error *collector_init(struct collector *collector, struct capture *capture,
+                                           struct profile *profile, uint32_t depth, bool bci_as_line);
 void collector_deinit(struct collector *collector);
 
 // Stops when it has emptied `enough` bytes of the ring, and returns how many it has.

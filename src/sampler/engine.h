@@ -25,7 +25,7 @@ struct lock_wait;
 struct watched;
 
 struct stream {
-    struct engine *engine; // NULL unless armed
+    struct engine *engine; // null unless armed
     union {
         struct lane *lanes;
         struct lock_wait *wait;
@@ -41,14 +41,14 @@ struct stream {
     struct watched *watched;
 };
 
-// The cookie that a signal carries, or NULL.
+// The cookie that a signal carries, or null.
 static inline void *signal_cookie(const siginfo_t *info) {
     enum {
         TRAP_FROM_PERF = 6
     }; // TRAP_PERF; its data follows si_addr
     if (info->si_signo == SIGTRAP && info->si_code == TRAP_FROM_PERF)
         return *(&info->si_addr + 1);
-    return info->si_code == SI_TIMER ? info->si_value.sival_ptr : NULL;
+    return info->si_code == SI_TIMER ? info->si_value.sival_ptr : nullptr;
 }
 
 // Whether a signal comes from a descriptor with O_ASYNC.
@@ -106,7 +106,7 @@ struct engine_ops {
     bool (*arm)(struct engine *engine, struct stream *stream, struct target target);
     void (*disarm)(struct stream *stream);
 
-    // The rest may be NULL. These four run in the signal handler, and also when a stream is about to be
+    // The rest may be null. These four run in the signal handler, and also when a stream is about to be
     // disarmed.
 
     // Notes a signal, which may be another stream's. Returns whether there is anything to report.
@@ -137,7 +137,7 @@ struct engine {
     size_t metric_count;     // a fallback gives only the first
     int signal;              // or 0
     bool signals_by_fd;      // and so with no cookie
-    struct engine *fallback; // for a thread that cannot have this one, or NULL
+    struct engine *fallback; // for a thread that cannot have this one, or null
     void (*destroy)(struct engine *engine);
     _Atomic uint64_t fallback_threads, unsampled_threads;
 

@@ -101,7 +101,7 @@ static struct error *check_key(struct name key) {
         if (key.length == strlen(taken[i]) && memcmp(key.bytes, taken[i], key.length) == 0)
             return error_create("a label's key cannot be '%s', which the profile uses itself", taken[i]);
     }
-    return key.length ? NULL : error_create("a label's key cannot be empty");
+    return key.length ? nullptr : error_create("a label's key cannot be empty");
 }
 
 struct error *label_intern(uint32_t outer, struct name key, struct name value, uint32_t *id, bool *is_own) {
@@ -116,7 +116,7 @@ struct error *label_intern(uint32_t outer, struct name key, struct name value, u
         *id = intern(label, 2 * (size_t)LABEL_MOST);
     pthread_mutex_unlock(&labels.mutex);
     *id = *id ? *id : outer;
-    return NULL;
+    return nullptr;
 }
 
 static struct name text_of(uint32_t string) {
@@ -164,11 +164,11 @@ _Atomic uint64_t *label_claim_slot(uint64_t key) {
             return slot;
         }
     }
-    return NULL;
+    return nullptr;
 }
 
 _Atomic uint64_t *label_own_slot(void) {
-    _Atomic uint64_t *slot = label_slots() ? pthread_getspecific(labels.slot_key) : NULL;
+    _Atomic uint64_t *slot = label_slots() ? pthread_getspecific(labels.slot_key) : nullptr;
     if (!slot && (slot = label_claim_slot(label_key(process_own_tid(), 0))))
         pthread_setspecific(labels.slot_key, (void *)slot);
     return slot;

@@ -28,15 +28,15 @@ enum {
 
 // The label with this key and value, and with what else `outer` has. That is `outer` itself if there is no
 // more room. *is_own tells whether the value has been kept.
-MUST_USE struct error *label_intern(uint32_t outer, struct name key, struct name value, uint32_t *id,
-                                    bool *is_own);
+[[nodiscard]] struct error *label_intern(uint32_t outer, struct name key, struct name value, uint32_t *id,
+                                         bool *is_own);
 
 // The same label in a profile, or 0 if that is full.
 uint32_t label_in_profile(uint32_t id, struct profile *profile);
 
-// All the slots, or NULL if memory is short.
+// All the slots, or null if memory is short.
 _Atomic uint64_t *label_slots(void);
-// These give NULL if there is no room. The first lasts until its thread ends, and the second until it is
+// These give null if there is no room. The first lasts until its thread ends, and the second until it is
 // zeroed.
 _Atomic uint64_t *label_own_slot(void);
 _Atomic uint64_t *label_claim_slot(uint64_t key);

@@ -47,7 +47,7 @@ static void add_stack(uintptr_t begin, uintptr_t end, void *map) {
 // Before JDK 16, a block of metaspace is filled from its start, and its mapping ends where that has reached.
 static void add_metadata(uintptr_t begin, uintptr_t end, void *context) {
     struct memory_map *map = context;
-    const struct mapping *mapping = end - begin == ARCH_WORD ? mappings_find(&map->mappings, begin) : NULL;
+    const struct mapping *mapping = end - begin == ARCH_WORD ? mappings_find(&map->mappings, begin) : nullptr;
     add_range(&map->metaspace, begin & -(uintptr_t)4096, mapping ? mapping->end : end);
 }
 
@@ -68,7 +68,7 @@ static bool ends_with(const char *text, const char *ending) {
     return strlen(text) >= strlen(ending) && strcmp(text + strlen(text) - strlen(ending), ending) == 0;
 }
 
-// NULL for a file, whose path is then in `path`.
+// Null for a file, whose path is then in `path`.
 static const char *name_region(struct memory_map *map, uintptr_t address, const char **path) {
     if (address == 0 || (intptr_t)address < 0)
         return address ? "kernel memory" : "unknown memory";
@@ -87,7 +87,7 @@ static const char *name_region(struct memory_map *map, uintptr_t address, const 
         return "thread stack";
     if (**path != '/')
         return name_anonymous(map, address, mapping);
-    return strstr(*path, "/memfd:java_heap") ? "Java heap" : ends_with(*path, ".jsa") ? "metaspace" : NULL;
+    return strstr(*path, "/memfd:java_heap") ? "Java heap" : ends_with(*path, ".jsa") ? "metaspace" : nullptr;
 }
 
 void memory_source_describe(uint64_t source, struct text *out) {

@@ -110,7 +110,7 @@ struct error *namer_resolve(struct namer *namer) {
         library_name_addresses(library,
                                &(struct symbol_batch){queries + begin, end - begin, set_name, profile});
     }
-    return NULL;
+    return nullptr;
 }
 
 static void forget_entry(struct entry *entry) {

@@ -37,7 +37,7 @@ static inline uint32_t namer_frame(struct namer *namer, uint32_t id) {
 }
 
 // Names the native functions that have entered since the last call, and lists the kernel's as unnamed.
-MUST_USE struct error *namer_resolve(struct namer *namer);
+[[nodiscard]] struct error *namer_resolve(struct namer *namer);
 
 // Call this when the profile has been replaced by a new one.
 void namer_forget(struct namer *namer, const struct catalog *catalog);

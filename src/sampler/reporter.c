@@ -21,13 +21,13 @@ static struct reporter *create(struct thread *thread) {
 
 struct reporter *reporter_begin(const struct hotspot *vm) {
     uintptr_t java_thread = vm_current_java_thread(vm);
-    struct thread *thread = java_thread ? thread_hold(vm_thread_id(vm, java_thread)) : NULL;
+    struct thread *thread = java_thread ? thread_hold(vm_thread_id(vm, java_thread)) : nullptr;
     if (!thread)
-        return NULL;
+        return nullptr;
     struct captured_thread *state = thread->state;
     if (!state->reporter && !(state->reporter = create(thread))) {
         thread_release(thread);
-        return NULL;
+        return nullptr;
     }
     if (state->reporter->java_thread != java_thread)
         prctl(PR_GET_NAME, state->reporter->task_name);
@@ -43,7 +43,7 @@ struct stream *reporter_stream(const struct reporter *reporter, const struct eng
         if (stream->engine && stream->engine->ops == ops)
             return stream;
     }
-    return NULL;
+    return nullptr;
 }
 
 // Each compiler calls the VM through a stub of its own, which would only split the stack.
@@ -71,7 +71,7 @@ bool reporter_write(struct reporter *reporter, const struct engine *engine, stru
     struct sample head = {tick, .frame_count = reporter->trace.count,
                           .owner_length = owner ? owner->length : 0, .cpu = reporter->cpu,
                           .metric = engine->metric};
-    struct sample_parts parts = {.frames = reporter->trace.frames, .owner = owner ? owner->text : NULL};
+    struct sample_parts parts = {.frames = reporter->trace.frames, .owner = owner ? owner->text : nullptr};
     sample_set_thread(&head, &parts, atomic_load(&reporter->thread->tid), &reporter->names,
                       reporter->task_name);
     return capture_write(capture, &head, &parts);

@@ -16,14 +16,14 @@ struct reporter {
     uint32_t frames[];
 };
 
-// Holds the calling thread, as thread_hold() does. NULL unless it is a Java thread that is being sampled.
+// Holds the calling thread, as thread_hold() does. Null unless it is a Java thread that is being sampled.
 struct reporter *reporter_begin(const struct hotspot *vm);
 
 static inline void reporter_end(struct reporter *reporter) {
     thread_release(reporter->thread);
 }
 
-// The thread's stream of the engine that has these ops, or NULL.
+// The thread's stream of the engine that has these ops, or null.
 struct stream *reporter_stream(const struct reporter *reporter, const struct engine_ops *ops);
 
 // The rest may also be called with the thread locked, while it is known to stay out of Java code.
@@ -31,7 +31,7 @@ struct stream *reporter_stream(const struct reporter *reporter, const struct eng
 // Takes the stack and the name.
 void reporter_walk(struct reporter *reporter);
 
-// Writes a sample of that stack, with the class as its leaf. `owner` may be NULL. Returns false if the ring
+// Writes a sample of that stack, with the class as its leaf. `owner` may be null. Returns false if the ring
 // is full.
 bool reporter_write(struct reporter *reporter, const struct engine *engine, struct tick tick, uintptr_t class,
                     const struct thread_name *owner);

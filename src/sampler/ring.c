@@ -9,7 +9,7 @@ struct error *ring_init(struct ring *ring, uint32_t size) {
     ring->memory = process_reserve(size);
     ring->size = size;
     atomic_init(&ring->ends, 0);
-    return ring->memory ? NULL : &error_no_memory;
+    return ring->memory ? nullptr : &error_no_memory;
 }
 
 void ring_deinit(struct ring *ring) {

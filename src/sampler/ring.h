@@ -11,15 +11,14 @@
 
 struct ring {
     char *memory;
-    uint32_t size; // a power of two
-    _Atomic uint64_t ends
-        __attribute__((aligned(64))); // bytes written in the high half, bytes read in the low
+    uint32_t size;                     // a power of two
+    alignas(64) _Atomic uint64_t ends; // bytes written in the high half, bytes read in the low
 };
 
-MUST_USE struct error *ring_init(struct ring *ring, uint32_t size);
+[[nodiscard]] struct error *ring_init(struct ring *ring, uint32_t size);
 void ring_deinit(struct ring *ring);
 
-// Room for a record, aligned to 8, or NULL if the ring is full. These two are safe in a signal handler.
+// Room for a record, aligned to 8, or null if the ring is full. These two are safe in a signal handler.
 void *ring_reserve(struct ring *ring, size_t size);
 void ring_commit(void *record, size_t size);
 

@@ -6,7 +6,7 @@ static uint32_t stored_size(size_t size) {
 
 void *ring_reserve(struct ring *ring, size_t record_size) {
     if (record_size >= ring->size / 2)
-        return NULL;
+        return nullptr;
     uint32_t size = stored_size(record_size), offset, gap;
     uint64_t ends = atomic_load_explicit(&ring->ends, memory_order_relaxed);
     do {
@@ -14,7 +14,7 @@ void *ring_reserve(struct ring *ring, size_t record_size) {
         offset = written & (ring->size - 1);
         gap = offset + size > ring->size ? ring->size - offset : 0;
         if (written - read + gap + size > ring->size)
-            return NULL;
+            return nullptr;
     } while (!atomic_compare_exchange_weak_explicit(&ring->ends, &ends, ends + ((uint64_t)(gap + size) << 32),
                                                     memory_order_acquire, memory_order_relaxed));
     if (gap)

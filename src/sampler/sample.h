@@ -38,10 +38,10 @@ static inline size_t sample_size(const struct sample *head) {
            head->frame_count * sizeof(uint32_t) + head->name_length + head->owner_length;
 }
 
-// A part that has no length may be NULL.
+// A part that has no length may be null.
 void sample_pack(struct sample *room, const struct sample *head, const struct sample_parts *parts);
 
 // Says whose sample it is, with that thread's label: by the Java name if that is known, and else by the
-// kernel's. names may be NULL. Returns whether it took the kernel's.
+// kernel's. names may be null. Returns whether it took the kernel's.
 bool sample_set_thread(struct sample *head, struct sample_parts *parts, pid_t tid,
                        const struct java_thread_names *names, const char *task_name);

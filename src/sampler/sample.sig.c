@@ -21,7 +21,7 @@ void sample_pack(struct sample *room, const struct sample *head, const struct sa
 
 bool sample_set_thread(struct sample *head, struct sample_parts *parts, pid_t tid,
                        const struct java_thread_names *names, const char *task_name) {
-    const struct thread_name *java = names ? java_thread_name(names) : NULL;
+    const struct thread_name *java = names ? java_thread_name(names) : nullptr;
     head->tid = java && names->is_virtual ? 0 : tid;
     head->name_length = java ? java->length : (uint16_t)strlen(task_name);
     head->label = label_of_thread(label_key(tid, names && names->is_virtual ? names->virtual_id : 0));

@@ -46,7 +46,7 @@ struct error *sampler_install(const struct hotspot *vm) {
     TRY(signals_guard_loads());
     loader_watch(libraries_observer, hooks, ARRAY_SIZE(hooks));
     answer_checks(vm); // its first look may have come meanwhile
-    return NULL;
+    return nullptr;
 }
 
 void sampler_note_own_name(void) {
@@ -86,7 +86,7 @@ static void turn_catalog(struct sampler *sampler) {
     // After the first round no walk uses the old half. After the second, no record that was reserved before
     // one of theirs is still being written, so the drain reaches them all.
     for (int round = 0; round < 2; round++) {
-        threads_each(forget_trace, NULL);
+        threads_each(forget_trace, nullptr);
         gather(sampler, true);
     }
     catalog_clear(catalog, old);
@@ -144,7 +144,7 @@ static void *collect(void *context) {
         threads_each(arming_tend, &sampler->arming);
     }
     pthread_mutex_unlock(&sampler->worker.mutex);
-    return NULL;
+    return nullptr;
 }
 
 const char *sampler_failure(const struct sampler *sampler) {
@@ -183,7 +183,7 @@ static void stop_engines(struct sampler *sampler) {
 static struct error *start_engines_and_collector(struct sampler *sampler) {
     for (; sampler->started_count < sampler->capture.stream_count; sampler->started_count++) {
         struct engine *engine = sampler->arming.engines[sampler->started_count];
-        TRY(engine->ops->start ? engine->ops->start(engine) : NULL);
+        TRY(engine->ops->start ? engine->ops->start(engine) : nullptr);
     }
     return worker_start(&sampler->worker, collect, sampler);
 }
@@ -247,7 +247,7 @@ static struct error *update(struct sampler *sampler, struct profile *copy, bool 
     if (!error && takes_journal) {
         copy->keeps_journal = sampler->profile->keeps_journal;
         copy->journal = sampler->profile->journal;
-        sampler->profile->journal = (__typeof__(copy->journal)){0};
+        sampler->profile->journal = (typeof(copy->journal)){0};
     }
     if (!error && successor) {
         struct profile full = *sampler->profile;
@@ -262,16 +262,16 @@ static struct error *update(struct sampler *sampler, struct profile *copy, bool 
 }
 
 struct error *sampler_update(struct sampler *sampler) {
-    return update(sampler, NULL, false, NULL);
+    return update(sampler, nullptr, false, nullptr);
 }
 
 struct error *sampler_copy(struct sampler *sampler, bool takes_journal, struct profile *copy) {
     *copy = (struct profile){0};
-    return update(sampler, copy, takes_journal, NULL);
+    return update(sampler, copy, takes_journal, nullptr);
 }
 
 struct error *sampler_exchange(struct sampler *sampler, struct profile *other) {
-    return update(sampler, NULL, false, other);
+    return update(sampler, nullptr, false, other);
 }
 
 void sampler_discount(struct sampler *sampler, uint64_t cpu_time) {
@@ -298,15 +298,15 @@ static struct error *init(struct sampler *sampler, struct engine *const *engines
         for (struct engine *engine = *engines; engine; engine = engine->fallback) {
             engine->capture = &sampler->capture;
             engine->metric = (uint8_t)metric;
-            TRY(engine->signal ? signals_claim(engine->signal, capture_signal) : NULL);
+            TRY(engine->signal ? signals_claim(engine->signal, capture_signal) : nullptr);
         }
     }
-    return NULL;
+    return nullptr;
 }
 
 struct error *sampler_create(const struct hotspot *vm, struct profile *profile, struct engine *const *engines,
                              struct sampler_settings settings, struct sampler **out) {
-    struct sampler *sampler = aligned_alloc(_Alignof(struct sampler), sizeof(*sampler));
+    struct sampler *sampler = aligned_alloc(alignof(struct sampler), sizeof(*sampler));
     if (!sampler)
         return &error_no_memory;
     *sampler = (struct sampler){

@@ -16,29 +16,29 @@ struct sampler_settings {
     bool java_only, bci_as_line;
     struct thread_filter filter; // borrowed
     clockid_t clock;             // the engines'
-    // Called after each of the collector's passes once there is a failure, unless NULL. It must not wait.
+    // Called after each of the collector's passes once there is a failure, unless null. It must not wait.
     void (*on_failure)(void *owner);
     void *owner;
 };
 
 // Prepares the process, once and for good: guarded loads, and the hooks that follow threads and libraries.
-MUST_USE struct error *sampler_install(const struct hotspot *vm);
+[[nodiscard]] struct error *sampler_install(const struct hotspot *vm);
 
 // Has the running sampler, if any, read the calling Java thread's name now. Any thread may call this.
 void sampler_note_own_name(void);
 
 // The engines give the profile's metrics, in order. The VM, the profile and the engines must outlive it.
-MUST_USE struct error *sampler_create(const struct hotspot *vm, struct profile *profile,
-                                      struct engine *const *engines, struct sampler_settings settings,
-                                      struct sampler **sampler);
+[[nodiscard]] struct error *sampler_create(const struct hotspot *vm, struct profile *profile,
+                                           struct engine *const *engines, struct sampler_settings settings,
+                                           struct sampler **sampler);
 // It must not be running.
 void sampler_destroy(struct sampler *sampler);
 
-MUST_USE struct error *sampler_start(struct sampler *sampler);
+[[nodiscard]] struct error *sampler_start(struct sampler *sampler);
 // Afterwards no event, timer or thread of the sampler's is left. It can be started again.
 void sampler_stop(struct sampler *sampler);
 
-// Why it must be stopped for good, or NULL. Any thread may ask.
+// Why it must be stopped for good, or null. Any thread may ask.
 const char *sampler_failure(const struct sampler *sampler);
 
 // Brings the profile's figures up to date, but not its names, and calls `look` while they do not change.
@@ -46,11 +46,11 @@ void sampler_look(struct sampler *sampler, void (*look)(const struct profile *pr
                   void *context);
 
 // These bring the whole profile up to date. While the sampler is stopped, that can be read in place.
-MUST_USE struct error *sampler_update(struct sampler *sampler);
+[[nodiscard]] struct error *sampler_update(struct sampler *sampler);
 // Call profile_deinit() on the copy whatever happens.
-MUST_USE struct error *sampler_copy(struct sampler *sampler, bool takes_journal, struct profile *copy);
+[[nodiscard]] struct error *sampler_copy(struct sampler *sampler, bool takes_journal, struct profile *copy);
 // Exchanges its content with that of a new profile with the same metrics. Each sample is in just one of them.
-MUST_USE struct error *sampler_exchange(struct sampler *sampler, struct profile *other);
+[[nodiscard]] struct error *sampler_exchange(struct sampler *sampler, struct profile *other);
 
 // Takes CPU time that the profiler has used on another thread out of the process's.
 void sampler_discount(struct sampler *sampler, uint64_t cpu_time);

@@ -15,7 +15,7 @@ struct survivor {
 };
 
 struct survivors {
-    struct engine *engine; // NULL if none tracks objects
+    struct engine *engine; // null if none tracks objects
     VEC(struct survivor) all;
     size_t limit, next_pruning; // counts
     unsigned halvings;          // of a newcomer's chance

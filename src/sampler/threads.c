@@ -29,14 +29,14 @@ void thread_release(struct thread *thread) {
 }
 
 struct thread *thread_hold(pid_t tid) {
-    struct thread *thread = atomic_load(&registry.following) ? thread_find(tid) : NULL;
+    struct thread *thread = atomic_load(&registry.following) ? thread_find(tid) : nullptr;
     if (!thread)
-        return NULL;
+        return nullptr;
     hold(thread);
     if (thread->state && atomic_load(&thread->tid) == tid)
         return thread;
     thread_release(thread);
-    return NULL;
+    return nullptr;
 }
 
 static void lock(struct thread *thread) {
@@ -53,10 +53,10 @@ static void unlock(struct thread *thread) {
 static void detach(struct thread *thread) {
     if (thread->state)
         registry.follower.detach(thread, registry.follower.context);
-    thread->state = NULL;
+    thread->state = nullptr;
 }
 
-// Returns the thread locked, or NULL if there is no room.
+// Returns the thread locked, or null if there is no room.
 static struct thread *add(pid_t tid) {
     struct thread *thread = registry.free;
     if (thread)
@@ -64,7 +64,7 @@ static struct thread *add(pid_t tid) {
     else if (registry.slots_used < MAX_THREADS)
         thread = &thread_table.slots[registry.slots_used++];
     else
-        return NULL;
+        return nullptr;
     lock(thread);
     thread->leaves_by_itself = false;
     atomic_store(&thread->tid, tid);
@@ -93,7 +93,7 @@ static void remove_now(struct thread *thread) {
 static void leave(void *unused) {
     (void)unused;
     pid_t tid = process_own_tid();
-    struct thread *thread = atomic_load(&registry.following) ? thread_find(tid) : NULL;
+    struct thread *thread = atomic_load(&registry.following) ? thread_find(tid) : nullptr;
     if (!thread)
         return;
     int cancel_state;
@@ -106,7 +106,7 @@ static void leave(void *unused) {
     if (atomic_load(&thread->tid) == tid)
         remove_now(thread);
     pthread_mutex_unlock(&registry.mutex);
-    pthread_setcancelstate(cancel_state, NULL);
+    pthread_setcancelstate(cancel_state, nullptr);
 }
 
 __attribute__((noinline)) static void join(void) {
@@ -117,7 +117,7 @@ __attribute__((noinline)) static void join(void) {
     struct thread *thread = thread_find(tid); // an earlier thread with this tid, or this one, just listed
     if (thread)
         remove_now(thread);
-    thread = atomic_load(&registry.following) ? add(tid) : NULL;
+    thread = atomic_load(&registry.following) ? add(tid) : nullptr;
     if (thread)
         thread->leaves_by_itself = pthread_setspecific(registry.exit_key, thread) == 0;
     pthread_mutex_unlock(&registry.mutex);
@@ -125,7 +125,7 @@ __attribute__((noinline)) static void join(void) {
         registry.follower.attach(thread, registry.follower.context);
         unlock(thread);
     }
-    pthread_setcancelstate(cancel_state, NULL);
+    pthread_setcancelstate(cancel_state, nullptr);
 }
 
 struct start {
@@ -143,7 +143,7 @@ static void *start_thread(void *boxed) {
 
 int threads_create(pthread_t *thread, const pthread_attr_t *attributes, void *(*routine)(void *),
                    void *argument) {
-    struct start *start = atomic_load(&registry.following) ? malloc(sizeof(*start)) : NULL;
+    struct start *start = atomic_load(&registry.following) ? malloc(sizeof(*start)) : nullptr;
     if (!start)
         return pthread_create(thread, attributes, routine, argument);
     *start = (struct start){routine, argument};
@@ -167,7 +167,7 @@ static void *run_own(void *boxed) {
     pthread_setname_np(pthread_self(), "hwagent");
     pthread_mutex_lock(&registry.mutex);
     bool is_listed = vec_push(&registry.own, tid);
-    struct thread *thread = atomic_load(&registry.following) ? thread_find(tid) : NULL;
+    struct thread *thread = atomic_load(&registry.following) ? thread_find(tid) : nullptr;
     if (thread)
         remove_now(thread);
     pthread_mutex_unlock(&registry.mutex);
@@ -178,7 +178,7 @@ static void *run_own(void *boxed) {
         registry.own.items[place] = registry.own.items[--registry.own.count];
     }
     pthread_mutex_unlock(&registry.mutex);
-    return NULL;
+    return nullptr;
 }
 
 struct error *threads_start_own(pthread_t *thread, void *(*routine)(void *), void *argument) {
@@ -191,22 +191,23 @@ struct error *threads_start_own(pthread_t *thread, void *(*routine)(void *), voi
     sigdelset(&blocked, SIGSEGV);
     sigdelset(&blocked, SIGBUS);
     pthread_sigmask(SIG_SETMASK, &blocked, &saved);
-    int code = pthread_create(thread, NULL, run_own, start);
-    pthread_sigmask(SIG_SETMASK, &saved, NULL);
+    int code = pthread_create(thread, nullptr, run_own, start);
+    pthread_sigmask(SIG_SETMASK, &saved, nullptr);
     if (code)
         free(start);
-    return code ? error_from_code(code, "cannot start a thread") : NULL;
+    return code ? error_from_code(code, "cannot start a thread") : nullptr;
 }
 
 bool threads_join_own(pthread_t thread, uint64_t patience) {
     struct timespec until = clock_timespec(clock_now(CLOCK_REALTIME) + patience);
-    return pthread_timedjoin_np(thread, NULL, &until) == 0;
+    return pthread_timedjoin_np(thread, nullptr, &until) == 0;
 }
 
 static void add_listed(pid_t tid, void *context) {
     (void)context;
     pthread_mutex_lock(&registry.mutex);
-    struct thread *thread = thread_find(tid) || place_among_own(tid) < registry.own.count ? NULL : add(tid);
+    struct thread *thread =
+        thread_find(tid) || place_among_own(tid) < registry.own.count ? nullptr : add(tid);
     pthread_mutex_unlock(&registry.mutex);
     if (thread) {
         registry.follower.attach(thread, registry.follower.context);
@@ -230,7 +231,7 @@ void threads_refresh(void) {
     }
     pthread_mutex_unlock(&registry.mutex);
     if (changed)
-        process_each_thread(add_listed, NULL);
+        process_each_thread(add_listed, nullptr);
 }
 
 void threads_each(void (*visit)(struct thread *thread, void *context), void *context) {
@@ -248,7 +249,7 @@ void threads_each(void (*visit)(struct thread *thread, void *context), void *con
 // The child has one thread and none of our events, and the mutex may have been held at the fork.
 static void forget_in_child(void) {
     atomic_store(&registry.following, false);
-    pthread_mutex_init(&registry.mutex, NULL);
+    pthread_mutex_init(&registry.mutex, nullptr);
 }
 
 static struct error *create_table(void) {
@@ -261,8 +262,8 @@ static struct error *create_table(void) {
         return &error_no_memory;
     thread_table.by_tid = (_Atomic uint32_t *)(memory + slots_size);
     thread_table.slots = (struct thread *)memory;
-    pthread_atfork(NULL, NULL, forget_in_child);
-    return NULL;
+    pthread_atfork(nullptr, nullptr, forget_in_child);
+    return nullptr;
 }
 
 struct error *threads_follow(struct thread_follower follower) {
@@ -271,9 +272,9 @@ struct error *threads_follow(struct thread_follower follower) {
     registry.follower = follower;
     atomic_store(&registry.following, true);
 
-    if (!process_each_thread(add_listed, NULL))
-        add_listed(process_own_tid(), NULL);
-    return NULL;
+    if (!process_each_thread(add_listed, nullptr))
+        add_listed(process_own_tid(), nullptr);
+    return nullptr;
 }
 
 void threads_unfollow(void) {

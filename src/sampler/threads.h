@@ -33,12 +33,12 @@ struct thread_follower {
 };
 
 // Attaches every thread there is, and from now on every new one.
-MUST_USE struct error *threads_follow(struct thread_follower follower);
+[[nodiscard]] struct error *threads_follow(struct thread_follower follower);
 // Detaches every thread.
 void threads_unfollow(void);
 
 // Starts a thread of the profiler's own. It is never followed, and takes none of the application's signals.
-MUST_USE struct error *threads_start_own(pthread_t *thread, void *(*routine)(void *), void *argument);
+[[nodiscard]] struct error *threads_start_own(pthread_t *thread, void *(*routine)(void *), void *argument);
 
 // Returns false if the thread has not ended within that many nanoseconds.
 bool threads_join_own(pthread_t thread, uint64_t patience);
@@ -49,7 +49,7 @@ void threads_refresh(void);
 // Visits each thread with its lock held, so it also waits for every handler that is running.
 void threads_each(void (*visit)(struct thread *thread, void *context), void *context);
 
-// Keeps everything but its signal handler away from a thread's state. Returns NULL unless it is attached. Do
+// Keeps everything but its signal handler away from a thread's state. Returns null unless it is attached. Do
 // nothing slow before thread_release().
 struct thread *thread_hold(pid_t tid);
 void thread_release(struct thread *thread);
@@ -68,13 +68,13 @@ struct thread_table {
 
 extern struct thread_table thread_table;
 
-// The thread that a cookie belongs to, or NULL if it is not one of ours.
+// The thread that a cookie belongs to, or null if it is not one of ours.
 static inline struct thread *thread_of_cookie(const void *cookie) {
     size_t slot = ((uintptr_t)cookie - (uintptr_t)thread_table.slots) / sizeof(struct thread);
-    return thread_table.slots && slot < MAX_THREADS ? &thread_table.slots[slot] : NULL;
+    return thread_table.slots && slot < MAX_THREADS ? &thread_table.slots[slot] : nullptr;
 }
 
-// Where the tid's slot number is, or NULL.
+// Where the tid's slot number is, or null.
 _Atomic uint32_t *thread_place(pid_t tid);
 struct thread *thread_find(pid_t tid);
 

@@ -10,11 +10,11 @@ _Atomic uint32_t *thread_place(pid_t tid) {
         if (number && atomic_load(&thread_table.slots[number - 1].tid) == tid)
             return place;
     }
-    return NULL;
+    return nullptr;
 }
 
 struct thread *thread_find(pid_t tid) {
     _Atomic uint32_t *place = thread_place(tid);
     uint32_t number = place ? atomic_load(place) : 0;
-    return number ? &thread_table.slots[number - 1] : NULL;
+    return number ? &thread_table.slots[number - 1] : nullptr;
 }

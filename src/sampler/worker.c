@@ -36,5 +36,5 @@ void worker_dismiss(struct worker *worker) {
 
 void worker_stop(struct worker *worker) {
     worker_dismiss(worker);
-    pthread_join(worker->thread, NULL);
+    pthread_join(worker->thread, nullptr);
 }

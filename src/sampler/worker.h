@@ -15,7 +15,7 @@ struct worker {
 void worker_init(struct worker *worker);
 void worker_deinit(struct worker *worker);
 
-MUST_USE struct error *worker_start(struct worker *worker, void *(*routine)(void *), void *argument);
+[[nodiscard]] struct error *worker_start(struct worker *worker, void *(*routine)(void *), void *argument);
 // For the thread itself, with the mutex held. The time is on CLOCK_MONOTONIC. Returns false once it is to
 // end.
 bool worker_sleep_until(struct worker *worker, uint64_t time);

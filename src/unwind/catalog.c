@@ -24,7 +24,7 @@ struct error *catalog_init(struct catalog *catalog, size_t half_size) {
     reset(catalog, &catalog->halves[0]);
     reset(catalog, &catalog->halves[1]);
     atomic_store(&catalog->current, &catalog->halves[0]);
-    return NULL;
+    return nullptr;
 }
 
 void catalog_deinit(struct catalog *catalog) {

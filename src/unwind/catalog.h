@@ -66,7 +66,7 @@ struct location {
 struct catalog_half {
     _Atomic uint32_t *buckets;
     uint32_t end;
-    _Atomic uint32_t used __attribute__((aligned(64))); // ids count granules from the start of both halves
+    alignas(64) _Atomic uint32_t used; // ids count granules from the start of both halves
 };
 
 struct catalog {
@@ -76,7 +76,7 @@ struct catalog {
     struct catalog_half *_Atomic current;
 };
 
-MUST_USE struct error *catalog_init(struct catalog *catalog, size_t half_size);
+[[nodiscard]] struct error *catalog_init(struct catalog *catalog, size_t half_size);
 void catalog_deinit(struct catalog *catalog);
 
 // Whether it is time to turn to the other half.

@@ -168,12 +168,12 @@ uint32_t locate_kernel_function(const struct locator *locator, struct name name)
 }
 
 uint32_t locate_continuation_entry(const struct locator *locator) {
-    return locate_named(locator, (uintptr_t) "jdk/internal/vm/Continuation", (uintptr_t) "enterSpecial",
-                        (uintptr_t) "(Ljdk/internal/vm/Continuation;ZZ)V", FRAME_JAVA_NATIVE);
+    return locate_named(locator, (uintptr_t)"jdk/internal/vm/Continuation", (uintptr_t)"enterSpecial",
+                        (uintptr_t)"(Ljdk/internal/vm/Continuation;ZZ)V", FRAME_JAVA_NATIVE);
 }
 
 uint32_t locate_stub(const struct locator *locator, uintptr_t name) {
-    return locate_named(locator, (uintptr_t) "", name, (uintptr_t) "", FRAME_JVM);
+    return locate_named(locator, (uintptr_t)"", name, (uintptr_t)"", FRAME_JVM);
 }
 
 uint32_t locate_function(const struct locator *locator, struct library *library, uintptr_t address) {

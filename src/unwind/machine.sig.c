@@ -19,8 +19,8 @@ void machine_init(struct machine *machine) {
 }
 
 struct rule_value value_plus(struct rule_value value, int32_t amount) {
-    bool overflows = value.load ? __builtin_add_overflow(value.addend, amount, &value.addend)
-                                : __builtin_add_overflow(value.offset, amount, &value.offset);
+    bool overflows = value.load ? ckd_add(&value.addend, value.addend, amount)
+                                : ckd_add(&value.offset, value.offset, amount);
     return overflows ? unknown : value;
 }
 
@@ -113,7 +113,7 @@ static struct rule_value from_start(struct rule_value value, struct rule_value c
     if (value.base < ARCH_REGISTER_COUNT)
         return value;
     if (value.base != caller_sp.base || caller_sp.load ||
-        __builtin_sub_overflow(value.offset, caller_sp.offset, &value.offset))
+        ckd_sub(&value.offset, value.offset, caller_sp.offset))
         return unknown;
     value.base = RULE_CALLER_SP;
     return value;

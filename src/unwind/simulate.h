@@ -29,7 +29,7 @@ struct simulation {
     enum simulation_goal goal;
     struct code_range code;
     const struct hotspot *vm;
-    const struct blob *blob; // NULL for the interpreter and for native code
+    const struct blob *blob; // null for the interpreter and for native code
 };
 
 enum simulation_result {

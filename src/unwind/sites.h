@@ -34,7 +34,7 @@ struct site {
     bool has_rule : 1;
     bool is_unsplit : 1;                            // its location is the compiled method as a whole
     bool is_method_entry : 1, is_saving_sender : 1; // of the interpreter
-    struct rule rule __attribute__((aligned(CATALOG_GRANULE))); // not even allocated unless has_rule
+    alignas(CATALOG_GRANULE) struct rule rule;      // not even allocated unless has_rule
 };
 
 // Whether the code that a site describes is still the code at pc.
@@ -54,7 +54,7 @@ const struct site *site_create(const struct locator *locator, enum entry_tag tag
 // Returns false if pc is in no known code.
 bool site_find_interrupted(const struct locator *locator, uintptr_t pc, struct site *site);
 
-// NULL if pc is in no known code, or is given as a return address and cannot be one.
+// Null if pc is in no known code, or is given as a return address and cannot be one.
 static inline const struct site *site_find(const struct locator *locator, enum entry_tag tag, uintptr_t pc) {
     uint32_t id = catalog_newest(&locator->catalog, catalog_key(tag, pc));
     const struct site *site = catalog_entry(&locator->catalog, id);

@@ -205,7 +205,7 @@ static bool describe(const struct query *query, struct site *site) {
     return library && describe_native(query, library, site);
 }
 
-_Static_assert(sizeof(struct site) == CATALOG_SLOT_SIZE, "a site fills a slot");
+static_assert(sizeof(struct site) == CATALOG_SLOT_SIZE, "a site fills a slot");
 
 bool site_find_interrupted(const struct locator *locator, uintptr_t pc, struct site *site) {
     uint64_t key = catalog_key(TAG_INTERRUPTED_SITE, pc);
@@ -221,11 +221,11 @@ bool site_find_interrupted(const struct locator *locator, uintptr_t pc, struct s
 const struct site *site_create(const struct locator *locator, enum entry_tag tag, uintptr_t pc) {
     struct site site = {0};
     if (!describe(&(struct query){locator, tag, pc}, &site))
-        return NULL;
+        return nullptr;
     uint32_t id =
         catalog_allocate(&locator->catalog, site.has_rule ? sizeof(site) : offsetof(struct site, rule));
     if (!id)
-        return NULL;
+        return nullptr;
     struct site *stored = catalog_entry(&locator->catalog, id);
     __builtin_memcpy(stored, &site, offsetof(struct site, rule));
     if (site.has_rule)

@@ -128,7 +128,7 @@ static bool move_to_interrupted(struct walk *walk, uintptr_t context) {
         move_to_site(walk, walk->interrupted_site, &frame))
         return true;
     walk->at = frame;
-    walk->site = NULL;
+    walk->site = nullptr;
     return false;
 }
 

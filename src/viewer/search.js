@@ -63,7 +63,7 @@ export class Matches {
    */
   move(step) {
     const { tree, waiting, visited } = this;
-    for (let next; visited.length <= this.place + step && (next = waiting.pop()); ) {
+    for (let next; visited.length <= this.place + step && (next = waiting.pop());) {
       if (this.found[next.branch.name]) {
         visited.push(next.branch);
         continue;

@@ -4,6 +4,8 @@
 import { MARKER } from "./names.js";
 
 export class Branch {
+  depth = 0;
+
   /**
    * @param {Branch | null} parent
    * @param {number} name
@@ -13,8 +15,7 @@ export class Branch {
     this.parent = parent;
     this.name = name;
     this.isFrame = isFrame;
-    /** @type {number} */
-    this.depth = parent ? parent.depth + 1 : 0;
+    if (parent) this.depth = parent.depth + 1;
     /** @type {number[]} in threes: a node of the forest, and the range of the rows that pass it here */
     this.parts = [];
     this.weight = 0;
@@ -114,7 +115,7 @@ export class Tree {
         add(parent[node], parts[i + 1], end);
         continue;
       }
-      for (let at = rows.seek(node + 1, parts[i + 1], end), child = node + 1; at < end; ) {
+      for (let at = rows.seek(node + 1, parts[i + 1], end), child = node + 1; at < end;) {
         if (this.isBottomUp) child = rows.nodes[at];
         else while (ends[child] <= rows.nodes[at]) child = ends[child];
         add(child, at, (at = rows.seek(this.isBottomUp ? child + 1 : ends[child], at, end)));

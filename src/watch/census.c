@@ -61,12 +61,12 @@ static jfieldID field_id(struct census *census, jobject holder, enum census_fiel
         census->is_missing[field] = java_failed(jni);
         forget(census, class);
     }
-    return holder ? census->fields[field] : NULL;
+    return holder ? census->fields[field] : nullptr;
 }
 
 jobject census_object(struct census *census, jobject holder, enum census_field field) {
     jfieldID id = field_id(census, holder, field);
-    return id ? (*census->jni)->GetObjectField(census->jni, holder, id) : NULL;
+    return id ? (*census->jni)->GetObjectField(census->jni, holder, id) : nullptr;
 }
 
 jint census_int(struct census *census, jobject holder, enum census_field field) {
@@ -102,7 +102,7 @@ static void take_bucket(struct census *census, jobjectArray table, jint place, s
     }
     jobject node = (*jni)->GetObjectArrayElement(jni, table, place);
     jint hash = java_failed(jni) ? 0 : census_int(census, node, CENSUS_NODE_HASH);
-    jobjectArray next_table = hash == MOVED ? census_object(census, node, CENSUS_MOVED_TABLE) : NULL;
+    jobjectArray next_table = hash == MOVED ? census_object(census, node, CENSUS_MOVED_TABLE) : nullptr;
     if (next_table) {
         take_bucket(census, next_table, place, selection);
         take_bucket(census, next_table, place + (*jni)->GetArrayLength(jni, table), selection);
@@ -117,7 +117,7 @@ static void take_bucket(struct census *census, jobjectArray table, jint place, s
         selection.take(census, member, selection);
         forget(census, member);
     }
-    (*jni)->PopLocalFrame(jni, NULL);
+    (*jni)->PopLocalFrame(jni, nullptr);
 }
 
 // A bucket is taken by chance, and then weighs the more. A table never shrinks, so the empty ones are passed
@@ -150,7 +150,7 @@ static void take_threads(struct census *census, jobject set, struct selection ou
 static void take_container(struct census *census, jobject container, struct selection selection) {
     const struct hotspot *vm = census->java->vm;
     uintptr_t class = java_class_of(census->java, census->jni, container);
-    jobject set = NULL;
+    jobject set = nullptr;
     if (class && vm_class_is(vm, class, "java/util/concurrent/ThreadPerTaskExecutor"))
         set = census_object(census, container, CENSUS_EXECUTOR_THREADS);
     else if (class && vm_class_is(vm, class, "jdk/internal/vm/SharedThreadContainer"))
@@ -183,8 +183,8 @@ static void take_thread(struct census *census, jobject thread, struct selection 
 
 static void take_scopes_of_platform_threads(struct census *census) {
     jint count = 0;
-    jthread *threads = NULL;
-    static const char *const line[] = {FLOCK_SCOPE, NULL};
+    jthread *threads = nullptr;
+    static const char *const line[] = {FLOCK_SCOPE, nullptr};
     if (!census->jvmti || !vm_find_class(census->java->vm, census->container_class, line) ||
         (*census->jvmti)->GetAllThreads(census->jvmti, &count, &threads))
         return;
@@ -210,23 +210,23 @@ void census_take(struct census *census) {
 
 bool census_has_subjects(const struct hotspot *vm, uintptr_t *class) {
     static const char *const line[] = {"java/lang/Thread", "java/lang/BaseVirtualThread",
-                                       "java/lang/VirtualThread", NULL};
+                                       "java/lang/VirtualThread", nullptr};
     if (!*class)
         *class = vm_find_class(vm, 0, line);
     return vm_class_is_initialised(vm, *class);
 }
 
-// A global reference, or NULL.
+// A global reference, or null.
 static jobject static_object(const struct census *census, jclass class, const char *name, const char *type) {
     JNIEnv *jni = census->jni;
-    jfieldID id = class ? (*jni)->GetStaticFieldID(jni, class, name, type) : NULL;
-    return java_failed(jni) || !id ? NULL
+    jfieldID id = class ? (*jni)->GetStaticFieldID(jni, class, name, type) : nullptr;
+    return java_failed(jni) || !id ? nullptr
                                    : (*jni)->NewGlobalRef(jni, (*jni)->GetStaticObjectField(jni, class, id));
 }
 
 // With jdk.trackAllThreads=false the root container has no set.
 void census_init(struct census *census) {
-    static const char *const line[] = {SCOPE, CONTAINER, NULL};
+    static const char *const line[] = {SCOPE, CONTAINER, nullptr};
     JNIEnv *jni = census->jni;
     JavaVM *machine = census->java->machine;
     jclass containers = java_boot_class(census->java, jni, CONTAINER "s");
@@ -240,7 +240,7 @@ void census_init(struct census *census) {
     census->container_class = vm_find_class(census->java->vm, 0, line);
     census->random = clock_now(CLOCK_MONOTONIC);
     if ((*machine)->GetEnv(machine, (void **)&census->jvmti, JVMTI_VERSION_1_0) != JNI_OK)
-        census->jvmti = NULL;
+        census->jvmti = nullptr;
 }
 
 void census_deinit(struct census *census) {

@@ -41,7 +41,7 @@ struct census {
     void *context;
 
     jvmtiEnv *jvmti;
-    jobject containers, root_threads; // sets, or NULL
+    jobject containers, root_threads; // sets, or null
     uintptr_t virtual_class, container_class;
     jfieldID fields[CENSUS_FIELD_COUNT];
     bool is_missing[CENSUS_FIELD_COUNT], is_over;
@@ -60,7 +60,7 @@ void census_deinit(struct census *census);
 // Visits about a thousand threads at most, and a few times as many when their number has leapt.
 void census_take(struct census *census);
 
-// These give NULL or 0 for an object that is NULL, and if this JDK has no such field.
+// These give null or 0 for an object that is null, and if this JDK has no such field.
 jobject census_object(struct census *census, jobject holder, enum census_field field);
 jlong census_long(struct census *census, jobject holder, enum census_field field);
 jint census_int(struct census *census, jobject holder, enum census_field field);

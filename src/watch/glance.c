@@ -8,12 +8,12 @@
 struct error *glance_init(struct glance *glance, struct capture *capture, bool asks_for_kernel_stacks) {
     uint32_t *room = malloc((PERF_MAX_KERNEL_FRAMES + trace_capacity(capture->depth)) * sizeof(*room));
     *glance = (struct glance){
-        capture, asks_for_kernel_stacks, {room ? room + PERF_MAX_KERNEL_FRAMES : NULL, capture->depth}};
-    return room ? NULL : &error_no_memory;
+        capture, asks_for_kernel_stacks, {room ? room + PERF_MAX_KERNEL_FRAMES : nullptr, capture->depth}};
+    return room ? nullptr : &error_no_memory;
 }
 
 void glance_deinit(struct glance *glance) {
-    free(glance->trace.frames ? glance->trace.frames - PERF_MAX_KERNEL_FRAMES : NULL);
+    free(glance->trace.frames ? glance->trace.frames - PERF_MAX_KERNEL_FRAMES : nullptr);
     text_deinit(&glance->kernel_names);
     *glance = (struct glance){0};
 }
@@ -46,7 +46,7 @@ static void read_names(const struct hotspot *vm, struct subject *subject, struct
     if (java_thread_name(names))
         return;
     // ZGC may have put the name out of reach since the thread started.
-    struct thread *thread = subject->java_thread ? thread_hold(subject->tid) : NULL;
+    struct thread *thread = subject->java_thread ? thread_hold(subject->tid) : nullptr;
     if (thread) {
         const struct java_thread_names *known = &((struct captured_thread *)thread->state)->java_names;
         names->platform = known->platform;
@@ -68,7 +68,7 @@ struct sample *glance_take(struct glance *glance, struct subject *subject, const
     bool has_switch = subject->switches && perf_ring_last_switch(subject->switches, last);
     if (!has_switch) {
         if (!is_blocked && !is_anchored(unwinder->vm, subject->java_thread))
-            return NULL;
+            return nullptr;
         last->kernel_count = 0;
         arch_set_context(&last->context, (const uint64_t[ARCH_REGISTER_COUNT + 1]){0});
         ARCH_CONTEXT_SP(&last->context) = (intptr_t)stop->sp;
@@ -80,7 +80,7 @@ struct sample *glance_take(struct glance *glance, struct subject *subject, const
         (struct walk_start){has_switch || stop->sp ? (uintptr_t)&last->context : 0, subject->java_thread},
         trace);
     if (!is_blocked && trace_is_broken(trace))
-        return NULL;
+        return nullptr;
 
     uint32_t named = !has_switch && is_blocked && glance->asks_for_kernel_stacks
                          ? add_kernel_names(glance, &locator, subject->tid)

@@ -15,18 +15,18 @@ struct glance {
     struct text kernel_names;
 };
 
-MUST_USE struct error *glance_init(struct glance *glance, struct capture *capture,
-                                   bool asks_for_kernel_stacks);
+[[nodiscard]] struct error *glance_init(struct glance *glance, struct capture *capture,
+                                        bool asks_for_kernel_stacks);
 void glance_deinit(struct glance *glance);
 
 struct subject {
     pid_t tid;
     uintptr_t java_thread;            // or 0
-    const struct perf_ring *switches; // or NULL
+    const struct perf_ring *switches; // or null
     char task_name[TASK_NAME_SIZE];
     unsigned glances;
 };
 
 // Returns a sample with no amount, which the caller frees, and which is true only if the thread has not run
-// since `stop` was read. NULL if there is no way into the stack of a thread that is not blocked.
+// since `stop` was read. Null if there is no way into the stack of a thread that is not blocked.
 struct sample *glance_take(struct glance *glance, struct subject *subject, const struct task_stop *stop);

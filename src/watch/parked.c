@@ -91,12 +91,12 @@ static void read_name(struct census *census, jobject thread, struct thread_name 
 static bool read_lock(struct parked *parked, jobject thread, struct sighted *sighted) {
     struct census *census = &parked->census;
     jobject blocker =
-        sighted->state == MARKER_PARK ? census_object(census, thread, CENSUS_THREAD_BLOCKER) : NULL;
+        sighted->state == MARKER_PARK ? census_object(census, thread, CENSUS_THREAD_BLOCKER) : nullptr;
     uintptr_t owner;
     sighted->lock_class = vm_lock_class(census->java->vm, java_address(blocker), &owner);
     if (!sighted->lock_class || sighted->lock_class != java_class_of(census->java, census->jni, blocker))
         return false;
-    read_name(census, owner ? census_object(census, blocker, CENSUS_LOCK_OWNER) : NULL, &sighted->owner);
+    read_name(census, owner ? census_object(census, blocker, CENSUS_LOCK_OWNER) : nullptr, &sighted->owner);
     return true;
 }
 
@@ -164,7 +164,7 @@ static bool visit(void *context, jobject thread, uint64_t weight) {
             is_done = is_stopped || write_sample(parked, &sighted, weight, try == TRIES);
             pthread_mutex_unlock(&parked->worker.mutex);
         }
-        (*jni)->PopLocalFrame(jni, NULL);
+        (*jni)->PopLocalFrame(jni, nullptr);
     }
     return !java_failed(jni) && !is_stopped;
 }
@@ -221,13 +221,13 @@ static void *run(void *context) {
     pthread_mutex_unlock(&parked->worker.mutex);
     if (is_abandoned)
         destroy(parked);
-    return NULL;
+    return nullptr;
 }
 
 struct error *parked_start(struct parked_settings settings, struct parked **out) {
     uint32_t depth = settings.engine->capture->depth;
     if (!settings.java || !hotspot_has_continuations(settings.java->vm))
-        return NULL;
+        return nullptr;
     struct parked *parked = malloc(sizeof(*parked) + trace_capacity(depth) * sizeof(uint32_t));
     if (!parked)
         return &error_no_memory;

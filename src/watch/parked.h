@@ -14,10 +14,10 @@ struct parked_settings {
     bool only_locks; // and then a sample ends with the lock's class, and not with the state
 };
 
-// *out stays NULL on a JDK without virtual threads.
-MUST_USE struct error *parked_start(struct parked_settings settings, struct parked **out);
+// *out stays null on a JDK without virtual threads.
+[[nodiscard]] struct error *parked_start(struct parked_settings settings, struct parked **out);
 
-// These two take NULL.
+// These two take null.
 
 // Waits for a walk that is under way.
 void parked_flush(struct parked *parked);

@@ -22,7 +22,7 @@ static size_t write_samples(const struct watched *watched, const struct round *r
     struct sample head = watched->sample ? *watched->sample : (struct sample){{.is_lost = true}};
     struct sample_parts parts = watched->sample ? sample_parts(watched->sample) : (struct sample_parts){0};
     if (!watched->sample)
-        sample_set_thread(&head, &parts, watched->subject.tid, NULL, watched->subject.task_name);
+        sample_set_thread(&head, &parts, watched->subject.tid, nullptr, watched->subject.task_name);
     head.metric = round->engine->metric;
     head.tick.amount = (struct amount){samples, samples * round->interval};
     head.tick.time = time;
@@ -196,6 +196,6 @@ size_t watched_finish(struct watched *watched, const struct round *round) {
                    write_samples(watched, round, take_credit(watched, round, 1, UINT64_MAX), round->time,
                                  MARKER_RUN_QUEUE);
     free(watched->sample);
-    watched->sample = NULL;
+    watched->sample = nullptr;
     return bytes;
 }

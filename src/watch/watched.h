@@ -18,7 +18,7 @@ struct watched {
     uint64_t unchecked;  // of those: it may have been woken, and be waiting for a CPU
     struct subject subject;
 
-    struct sample *sample; // its last stack, or NULL
+    struct sample *sample; // its last stack, or null
     uint64_t cpu_time;     // at the last look
     bool is_current;       // it has not run since the sample
     bool has_timer;

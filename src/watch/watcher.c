@@ -54,9 +54,9 @@ static void open_switches(struct watcher *watcher, struct watched *watched) {
 }
 
 struct watched *watcher_add(struct watcher *watcher, pid_t tid) {
-    struct watched *watched = aligned_alloc(_Alignof(struct watched), sizeof(*watched));
+    struct watched *watched = aligned_alloc(alignof(struct watched), sizeof(*watched));
     if (!watched)
-        return NULL;
+        return nullptr;
     // A random part of a sample to start with rounds each thread's time in the queue fairly.
     uint64_t state = atomic_fetch_add(&watcher->random, HASH_MULTIPLIER);
     *watched = (struct watched){.subject.tid = tid,
@@ -81,11 +81,11 @@ void watcher_admit(struct watcher *watcher, struct watched *watched) {
 static struct watched *find(const struct watcher *watcher, pid_t tid) {
     struct index_probe probe = index_probe(&watcher->by_tid, hash_add(0, (uint64_t)tid));
     for (uint32_t id; (id = index_next(&probe));) {
-        struct watched *watched = id <= watcher->all.count ? watcher->all.items[id - 1] : NULL;
+        struct watched *watched = id <= watcher->all.count ? watcher->all.items[id - 1] : nullptr;
         if (watched && watched->subject.tid == tid && !atomic_load(&watched->is_gone))
             return watched;
     }
-    return NULL;
+    return nullptr;
 }
 
 // A thread that is missing from the index only lacks its Java names and anchor.
@@ -106,7 +106,7 @@ static void index_place(struct watcher *watcher, size_t place) {
 }
 
 static void take_arrivals(struct watcher *watcher) {
-    for (struct watched *watched = atomic_exchange(&watcher->arrivals, NULL), *next; watched;
+    for (struct watched *watched = atomic_exchange(&watcher->arrivals, nullptr), *next; watched;
          watched = next) {
         next = watched->next_arrival;
         if (vec_push(&watcher->all, watched))
@@ -197,7 +197,7 @@ static void *watch(void *context) {
     for (size_t i = 0; i < watcher->all.count; i++)
         task_close_files(&watcher->round.reader, &watcher->all.items[i]->task);
     pthread_mutex_unlock(&watcher->worker.mutex);
-    return NULL;
+    return nullptr;
 }
 
 struct error *watcher_start(struct watcher *watcher) {

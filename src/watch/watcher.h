@@ -23,16 +23,16 @@ struct watcher {
     size_t unflushed;    // of `all`, in a flush that is not over
 };
 
-// switch_plan may be NULL.
+// switch_plan may be null.
 void watcher_init(struct watcher *watcher, struct engine *engine, uint64_t interval,
                   const struct perf_plan *switch_plan);
 // It must have been stopped and flushed, with all its threads gone.
 void watcher_deinit(struct watcher *watcher);
 
-// Any thread may call these two. The first returns NULL if memory is short; the second has it looked at.
+// Any thread may call these two. The first returns null if memory is short; the second has it looked at.
 struct watched *watcher_add(struct watcher *watcher, pid_t tid);
 void watcher_admit(struct watcher *watcher, struct watched *watched);
 
 // As in engine_ops. To stop it, stop its worker.
-MUST_USE struct error *watcher_start(struct watcher *watcher);
+[[nodiscard]] struct error *watcher_start(struct watcher *watcher);
 bool watcher_flush(struct watcher *watcher, bool forgets);

@@ -1,14 +1,14 @@
-"""The real programs that accuracy is measured on."""
+"""The real programs that accuracy is measured on, in their last lines of releases that run on JDK 8."""
 
 from pathlib import Path
 
 from support import maven
 
 SCRIPTS = Path(__file__).parent / "scripts"
-SCALA = [f"org.scala-lang:scala-{part}:2.13.17" for part in ("compiler", "library", "reflect")]
+SCALA = [f"org.scala-lang:scala-{part}:2.13.18" for part in ("compiler", "library", "reflect")]
 CLOJURE = [
-    "org.clojure:clojure:1.12.0",
-    "org.clojure:spec.alpha:0.5.238",
+    "org.clojure:clojure:1.12.7",
+    "org.clojure:spec.alpha:0.6.249",
     "org.clojure:core.specs.alpha:0.4.74",
 ]
 
@@ -24,11 +24,11 @@ def programs(jdk, folder):
         "scalac": program(SCALA, "scala.tools.nsc.Main", "-usejavacp", "-d", folder, SCRIPTS / "Work.scala"),
         "Clojure": program(CLOJURE, "clojure.main", SCRIPTS / "work.clj"),
         "Groovy": program(
-            ["org.apache.groovy:groovy:4.0.28"], "groovy.ui.GroovyMain", SCRIPTS / "work.groovy"
+            ["org.apache.groovy:groovy:4.0.33"], "groovy.ui.GroovyMain", SCRIPTS / "work.groovy"
         ),
         "JRuby": program(["org.jruby:jruby-complete:9.4.12.0"], "org.jruby.Main", SCRIPTS / "work.rb"),
         "Rhino": program(
-            ["org.mozilla:rhino:1.7.15"], "org.mozilla.javascript.tools.shell.Main", SCRIPTS / "work.rhino"
+            ["org.mozilla:rhino:1.7.15.1"], "org.mozilla.javascript.tools.shell.Main", SCRIPTS / "work.rhino"
         ),
         "H2": program(
             ["com.h2database:h2:2.2.224"],

@@ -27,7 +27,7 @@ int main(void) {
     hwagent_alarm *alarm;
     hwagent_count count;
     if (hwagent_counters_for_current_thread((const char *[]){"page-faults"}, 1, &counters) ||
-        hwagent_counters_start(counters) || hwagent_alarm_create("page-faults", ignore, NULL, &alarm))
+        hwagent_counters_start(counters) || hwagent_alarm_create("page-faults", ignore, nullptr, &alarm))
         return 1;
     TIME("label", 2000000, hwagent_label_set("tenant", "tenant-1", &outer); hwagent_label_close(outer));
     TIME("read", 200000, hwagent_counters_read(counters, &count));

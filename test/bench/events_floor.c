@@ -15,7 +15,7 @@ static void JNICALL on_allocation(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread, 
 JNIEXPORT jint JNICALL Agent_OnLoad(JavaVM *vm, char *options, void *reserved) {
     jvmtiEnv *jvmti;
     jvmtiCapabilities capabilities = {.can_generate_monitor_events = !options,
-                                      .can_generate_sampled_object_alloc_events = options != NULL};
+                                      .can_generate_sampled_object_alloc_events = options != nullptr};
     jvmtiEventCallbacks callbacks = {.MonitorContendedEnter = on_monitor,
                                      .MonitorContendedEntered = on_monitor,
                                      .SampledObjectAlloc = on_allocation};
@@ -24,13 +24,13 @@ JNIEXPORT jint JNICALL Agent_OnLoad(JavaVM *vm, char *options, void *reserved) {
         (*jvmti)->SetEventCallbacks(jvmti, &callbacks, sizeof(callbacks)))
         return JNI_ERR;
     if (options)
-        return (*jvmti)->SetHeapSamplingInterval(jvmti, (jint)strtol(options, NULL, 10)) ||
+        return (*jvmti)->SetHeapSamplingInterval(jvmti, (jint)strtol(options, nullptr, 10)) ||
                (*jvmti)->SetEventNotificationMode(jvmti, JVMTI_ENABLE, JVMTI_EVENT_SAMPLED_OBJECT_ALLOC,
-                                                  NULL);
+                                                  nullptr);
     return (*jvmti)->SetEventNotificationMode(jvmti, JVMTI_ENABLE, JVMTI_EVENT_MONITOR_CONTENDED_ENTER,
-                                              NULL) ||
+                                              nullptr) ||
            (*jvmti)->SetEventNotificationMode(jvmti, JVMTI_ENABLE, JVMTI_EVENT_MONITOR_CONTENDED_ENTERED,
-                                              NULL);
+                                              nullptr);
 }
 
 #endif

@@ -19,13 +19,13 @@ JNIEXPORT jint JNICALL Agent_OnLoad(JavaVM *vm, const char *options, void *reser
         .size = sizeof(attr),
         .type = PERF_TYPE_SOFTWARE,
         .config = PERF_COUNT_SW_CPU_CLOCK,
-        .sample_period = strtoull(options, NULL, 10),
+        .sample_period = strtoull(options, nullptr, 10),
         .sigtrap = 1,
         .remove_on_exec = 1,
         .inherit = 1,
         .inherit_thread = 1,
     };
     struct sigaction action = {.sa_handler = ignore, .sa_flags = SA_RESTART};
-    sigaction(SIGTRAP, &action, NULL);
+    sigaction(SIGTRAP, &action, nullptr);
     return syscall(SYS_perf_event_open, &attr, 0, -1, -1, PERF_FLAG_FD_CLOEXEC) < 0 ? JNI_ERR : JNI_OK;
 }

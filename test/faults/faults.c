@@ -34,7 +34,7 @@ static struct control {
     // Loops and clocks repeat a call thousands of times. It counts only the first time that it comes from one
     // place at one depth of the stack.
     _Atomic uint8_t has_come[PATHS];
-} * control;
+} *control;
 
 static void *forbidden;
 
@@ -48,8 +48,8 @@ DECLARE(void *, mmap, (void *at, size_t size, int access, int flags, int fd, off
 
 __attribute__((constructor(101))) static void prepare(void) {
     AUTO_CLOSE int fd = REAL(open)("faults", O_RDWR | O_CLOEXEC, 0);
-    control = REAL(mmap)(NULL, sizeof(*control), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
-    forbidden = REAL(mmap)(NULL, 1, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    control = REAL(mmap)(nullptr, sizeof(*control), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+    forbidden = REAL(mmap)(nullptr, 1, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (control == MAP_FAILED)
         abort();
 }
@@ -84,7 +84,7 @@ static bool exchange_block(void *key, void *before, void *after) {
 }
 
 static void *listed(void *block) {
-    if (exchange_block(block, NULL, block)) {
+    if (exchange_block(block, nullptr, block)) {
         control->blocks++;
         control->bytes += (int64_t)malloc_usable_size(block);
     }
@@ -93,7 +93,7 @@ static void *listed(void *block) {
 
 DECLARE(void, free, (void *block));
 void __wrap_free(void *block) {
-    if (exchange_block(block, block, NULL)) {
+    if (exchange_block(block, block, nullptr)) {
         control->blocks--;
         control->bytes -= (int64_t)malloc_usable_size(block);
     }
@@ -106,7 +106,7 @@ void __wrap_free(void *block) {
         return FAILS(name, code) ? (failure) : (call);                                                       \
     }
 #define ALLOCATOR(name, parameters, arguments)                                                               \
-    WRAP(void *, name, parameters, listed(REAL(name) arguments), NULL, ENOMEM)
+    WRAP(void *, name, parameters, listed(REAL(name) arguments), nullptr, ENOMEM)
 
 ALLOCATOR(malloc, (size_t size), (size))
 ALLOCATOR(calloc, (size_t count, size_t size), (count, size))

@@ -8,7 +8,7 @@
 
 static struct error *know_nothing(struct lookup *lookup, const char *text, struct event *event) {
     (void)lookup, (void)text, (void)event;
-    return NULL;
+    return nullptr;
 }
 
 // NOLINTBEGIN(misc-definitions-in-headers): each target is one file
@@ -23,6 +23,6 @@ struct error *symbol_search(const char *library, const char *name, struct found_
         *symbol = (struct found_symbol){library ? 0 : 0x1000, 8, 0x100, name[0] == 'f', name[0] == 'i'};
         text_add(&symbol->path, "/lib/library.so");
     }
-    return NULL;
+    return nullptr;
 }
 // NOLINTEND(misc-definitions-in-headers)

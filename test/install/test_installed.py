@@ -88,7 +88,9 @@ class Unpacked(Installed):
         for program in (self.agent, self.tool_path, next(self.folder.rglob("libhwagent.so"))):
             versions = re.findall(r"GLIBC_2\.(\d+)", output_of("objdump", "-T", program))
             self.assertLessEqual(max(map(int, versions)), 17)
-            needed = re.findall(r"NEEDED\s+(\S+)", output_of("objdump", "-p", program))
+            headers = output_of("objdump", "-p", program)
+            self.assertNotRegex(headers, "RPATH|RUNPATH")
+            needed = re.findall(r"NEEDED\s+(\S+)", headers)
             self.assertEqual(
                 [name for name in needed if not re.match(r"(libc|libdl|libpthread)\.|ld-", name)], []
             )

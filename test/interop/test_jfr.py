@@ -13,7 +13,7 @@ from support import maven
 from support.jdk import run
 from support.stacks import Stacks
 
-JMC = ["org.openjdk.jmc:common:9.1.2", "org.openjdk.jmc:flightrecorder:9.1.2", "org.lz4:lz4-java:1.8.0"]
+JMC = ["org.openjdk.jmc:common:9.1.2", "org.openjdk.jmc:flightrecorder:9.1.2", "at.yawk.lz4:lz4-java:1.14.1"]
 EVERYTHING = "event=cpu,interval=1ms,counters=page-faults,wall,lock,alloc=8k,event=live"
 
 

@@ -11,7 +11,7 @@ from jvm.tool import ToolCase
 from support.jdk import BUILD, run
 from support.stacks import Stacks
 
-PACKAGE = "go.opentelemetry.io/collector/pdata/pprofile@v0.165.0"
+PACKAGE = "go.opentelemetry.io/collector/pdata/pprofile@v0.167.0"
 
 
 @functools.cache
@@ -19,7 +19,7 @@ def reader():
     folder = BUILD / "interop" / "otlp"
     folder.mkdir(parents=True, exist_ok=True)
     shutil.copy(Path(__file__).with_name("otlp") / "main.go", folder)
-    (folder / "go.mod").write_text("module reader\n\ngo 1.21\n")
+    (folder / "go.mod").write_text("module reader\n\ngo 1.27\n")
     for words in (["get", PACKAGE], ["mod", "tidy"], ["vet"], ["build", "-buildvcs=false"]):
         subprocess.run(["go", *words], cwd=folder, check=True, capture_output=True)
     return folder / "reader"

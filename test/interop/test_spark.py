@@ -12,8 +12,8 @@ from support.jdk import BUILD, run
 
 POM = """<project><modelVersion>4.0.0</modelVersion>
 <groupId>x</groupId><artifactId>x</artifactId><version>1</version>
-<dependencies><dependency><groupId>org.apache.spark</groupId><artifactId>spark-core_2.12</artifactId>
-<version>3.5.10</version></dependency></dependencies></project>"""
+<dependencies><dependency><groupId>org.apache.spark</groupId><artifactId>spark-core_2.13</artifactId>
+<version>4.3.0</version></dependency></dependencies></project>"""
 
 
 def spark_home():
@@ -29,8 +29,8 @@ def spark_home():
 
 class Spark(ToolCase):
     def test_the_executors_of_a_local_cluster_become_one_graph(self):
-        if JDK.version > 17:
-            self.skipTest("Spark 3.5 runs on JDK 17 at most")
+        if JDK.version < 17:
+            self.skipTest("Spark 4 needs JDK 17 or later")
         home = spark_home()
         self.classes = f"{self.folder}:{home}/jars/*"
         built = run(
@@ -57,14 +57,14 @@ class Spark(ToolCase):
             "local.dir": self.folder,
         }
         flags = [f"-Dspark.{name}={value}" for name, value in settings.items()]
-        opens = ["--add-opens=java.base/sun.nio.ch=ALL-UNNAMED"] if JDK.version > 8 else []
+        flags.append("--add-opens=java.base/sun.nio.ch=ALL-UNNAMED")
         local = {
             "SPARK_HOME": str(home),
-            "SPARK_SCALA_VERSION": "2.12",
+            "SPARK_SCALA_VERSION": "2.13",
             "SPARK_LOCAL_IP": "127.0.0.1",
             "SPARK_LOCAL_HOSTNAME": "127.0.0.1",
         }
-        self.java(None, *flags, *opens, "Job", env={**os.environ, **local, "JAVA_HOME": str(JDK.home)})
+        self.java(None, *flags, "Job", env={**os.environ, **local, "JAVA_HOME": str(JDK.home)})
         wait_for(lambda: not processes(lambda words: agent in words))
 
         files = sorted(self.folder.glob(f"executor-{socket.gethostname()}-*.pb.gz"))

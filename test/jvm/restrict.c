@@ -25,7 +25,7 @@ static int become_nobody(void) {
     enum {
         NOBODY = 65534
     };
-    return geteuid() == 0 && (setgroups(0, NULL) || setgid(NOBODY) || setuid(NOBODY));
+    return geteuid() == 0 && (setgroups(0, nullptr) || setgid(NOBODY) || setuid(NOBODY));
 }
 
 int main(int count, char **arguments) {

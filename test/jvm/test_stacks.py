@@ -68,8 +68,9 @@ class Stacks(JvmCase):
         ).having("Mixed.inner")
         self.assert_nearly_all(
             stacks,
-            lambda stack: stack
-            == tuple(f"Mixed.{name}" for name in "main work outer callback inner".split()),
+            lambda stack: (
+                stack == tuple(f"Mixed.{name}" for name in "main work outer callback inner".split())
+            ),
         )
 
     def test_code_that_lives_in_stubs(self):

@@ -11,7 +11,7 @@ enum {
     MOST_SNAPSHOTS = 150
 };
 
-__typeof__(unwind) real_unwind __asm__("__real_unwind"), wrapped_unwind __asm__("__wrap_unwind");
+typeof(unwind) real_unwind __asm__("__real_unwind"), wrapped_unwind __asm__("__wrap_unwind");
 
 static _Atomic pthread_t recorder;
 static struct snapshot_read reads[MOST_READS];

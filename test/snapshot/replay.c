@@ -21,7 +21,7 @@ static struct snapshot_read *find(uintptr_t address, uint64_t size) {
         if (reads[id - 1].address == address && reads[id - 1].size == size)
             return &reads[id - 1];
     }
-    return NULL;
+    return nullptr;
 }
 
 uint64_t memory_hook(uintptr_t address, unsigned size) {
@@ -37,7 +37,7 @@ uint64_t memory_hook(uintptr_t address, unsigned size) {
 }
 
 static void *take(FILE *file, size_t count, size_t size) {
-    void *items = calloc(count + 1, size);
+    void *items = calloc(count + 1, size); // NOLINT(clang-analyzer-optin.taint.TaintedAlloc): our own file
     if (!items || fread(items, size, count, file) != count)
         abort();
     return items;

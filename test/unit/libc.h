@@ -11,7 +11,7 @@
 
 static inline struct library *find_libc(void) {
     if (!libraries.entries)
-        loader_watch(libraries_observer, NULL, 0);
+        loader_watch(libraries_observer, nullptr, 0);
 #ifdef __SANITIZE_ADDRESS__
     __lsan_register_root_region(libraries.entries, 256 * sizeof(struct library));
 #endif

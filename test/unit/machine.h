@@ -21,7 +21,7 @@ static inline const char *machine(const char *name) {
     snprintf(root, sizeof(root), "%s/%s", machine_root, name);
     char path[512], line[256];
     snprintf(path, sizeof(path), "test/unit/event/machines/%s.txt", name);
-    FILE *description = mkdir(root, 0700) == 0 ? fopen(path, "r") : NULL;
+    FILE *description = mkdir(root, 0700) == 0 ? fopen(path, "r") : nullptr;
     while (description && fgets(line, sizeof(line), description)) {
         char *content = line, *file = strsep(&content, " ");
         snprintf(path, sizeof(path), "%s%s%s", root, file[0] == '/' ? "" : "/sys/bus/event_source/devices/",
@@ -30,7 +30,7 @@ static inline const char *machine(const char *name) {
             *slash = '\0';
             mkdir(path, 0700);
         }
-        FILE *out = file[0] == '#' ? NULL : fopen(path, "a");
+        FILE *out = file[0] == '#' ? nullptr : fopen(path, "a");
         if (out) {
             fputs(content, out);
             fclose(out);
@@ -46,5 +46,5 @@ static inline void destroy_event(struct event **event) {
 }
 
 #define EVENT(variable, machine_name, text)                                                                  \
-    CLEANUP(destroy_event) struct event *(variable) = NULL;                                                  \
+    CLEANUP(destroy_event) struct event *(variable) = nullptr;                                               \
     assert_ok(event_parse(machine(machine_name), text, &(variable)))

@@ -27,7 +27,7 @@
 #define RUN_TESTS(...)                                                                                       \
     int main(void) {                                                                                         \
         const struct CMUnitTest tests[] = {__VA_ARGS__};                                                     \
-        return cmocka_run_group_tests_name(__FILE__, tests, NULL, NULL);                                     \
+        return cmocka_run_group_tests_name(__FILE__, tests, nullptr, nullptr);                               \
     }
 
 // The same numbers in every run.
@@ -58,7 +58,13 @@ PRINTF_LIKE(1, 2) static inline FILE *oracle(const char *format, ...) {
     va_start(arguments, format);
     vsnprintf(command, sizeof(command), format, arguments);
     va_end(arguments);
-    FILE *output = popen(command, "r");
+    FILE *output = popen(command, "r"); // NOLINT(bugprone-command-processor)
     assert_non_null(output);
     return output;
+}
+
+static inline FILE *opened(FILE *file) {
+    if (!file)
+        abort();
+    return file;
 }

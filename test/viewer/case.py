@@ -89,9 +89,12 @@ class PageCase(ToolCase):
         seen = len(self.browser.events)
         self.browser.press(key)
         wait_for(
-            lambda: self.browser.evaluate("1")
-            and any(
-                event.get("params", {}).get("state") == "completed" for event in self.browser.events[seen:]
+            lambda: (
+                self.browser.evaluate("1")
+                and any(
+                    event.get("params", {}).get("state") == "completed"
+                    for event in self.browser.events[seen:]
+                )
             )
         )
         return Path(folder, f"out{ending}")

@@ -8,7 +8,9 @@ import java.util.List;
 import java.util.concurrent.CountDownLatch;
 
 public class Allocations {
-    static final class Point { long x, y; }
+    static final class Point {
+        long x, y;
+    }
 
     static final class Kept {
         Kept next;

@@ -165,7 +165,8 @@ public class Api {
     }
 
     public static void main(String[] args) throws Exception {
-        if (args[0].equals("record")) record();
+        if (args[0].equals("record")) record
+        ();
         if (args[0].equals("elsewhere")) stopElsewhere();
         if (args[0].equals("labels")) labelled();
         if (args[0].equals("values")) manyValues(Integer.parseInt(args[1]));

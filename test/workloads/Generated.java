@@ -10,7 +10,7 @@ public class Generated extends ClassLoader {
 
     // class NAME implements IntUnaryOperator { applyAsInt(n) { return HOT(n); }
     //   static HOT(n) { int x = 1; do x = (x * 31 + n) ^ (x >>> 3); while (--n > 0); return x; } }
-    static byte[] operator(String name, String hot)throws IOException {
+    static byte[] operator(String name, String hot) throws IOException {
         ByteArrayOutputStream b = new ByteArrayOutputStream();
         DataOutputStream o = new DataOutputStream(b);
         o.writeInt(0xCAFEBABE);
@@ -24,7 +24,7 @@ public class Generated extends ClassLoader {
         for (int i = 1; i <= 3; i++) {
             o.writeByte(7);
             o.writeShort(i);
-        }                                                                                  // 10..12
+        } // 10..12
         for (int[] e : new int[][] {{12, 4, 5}, {10, 11, 13}, {12, 8, 7}, {10, 10, 15}}) { // 13..16
             o.writeByte(e[0]);
             o.writeShort(e[1]);

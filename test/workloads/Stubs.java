@@ -89,7 +89,7 @@ public class Stubs {
     }
 
     public static void main(String[] args) throws Throwable {
-        Class<?>[] longs = new Class<?>[ 8 ];
+        Class<?>[] longs = new Class<?>[8];
         Arrays.fill(longs, long.class);
         handle =
             MethodHandles.lookup().findStatic(Stubs.class, "many", MethodType.methodType(long.class, longs));

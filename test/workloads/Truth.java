@@ -50,7 +50,8 @@ public class Truth {
     }
 
     static long leaf(int steps) {
-        if (steps == 0) record();
+        if (steps == 0) record
+        ();
         long x = steps;
         for (int i = 0; i < steps; i++) x = x * 31 + (x >>> 7);
         return x;

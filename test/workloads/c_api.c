@@ -36,7 +36,7 @@ static void on_alarm(hwagent_alarm *alarm, uint64_t overshoot, void *context) {
 }
 
 static void touch(uint64_t pages) {
-    char *memory = mmap(NULL, pages * SLOT, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    char *memory = mmap(nullptr, pages * SLOT, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     madvise(memory, pages * SLOT, MADV_NOHUGEPAGE);
     for (budget.progress = 0; budget.progress < pages; budget.progress++)
         *(volatile char *)(memory + budget.progress * SLOT) = 1;
@@ -52,7 +52,7 @@ __attribute__((noinline)) static void spin(uint64_t rounds) {
 // itself.
 static void try_alarm(const char *event, uint64_t unit, void (*work)(uint64_t), uint64_t amount) {
     hwagent_alarm *alarm;
-    must(hwagent_alarm_create(event, on_alarm, NULL, &alarm));
+    must(hwagent_alarm_create(event, on_alarm, nullptr, &alarm));
     for (int run = 0; run < 2; run++) {
         budget.calls = 0;
         for (uint64_t i = 0; i < STEPS; i++)
@@ -138,7 +138,7 @@ int main(int count, char **words) {
     hwagent_label outer;
     must(hwagent_label_set("works", "without a JVM", &outer));
     hwagent_label_close(outer);
-    hwagent_error *error = hwagent_start(NULL);
+    hwagent_error *error = hwagent_start(nullptr);
     printf("start: %s\n", error ? hwagent_error_message(error) : "accepted");
     hwagent_error_free(error);
     return 0;

@@ -31,7 +31,7 @@ JNIEXPORT void Java_Counted_writeVariable(JNIEnv *env, jclass class, jint times)
 
 JNIEXPORT void Java_Counted_touchPages(JNIEnv *env, jclass class, jint pages) {
     size_t page = (size_t)getpagesize(), size = (size_t)pages * page;
-    volatile char *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    volatile char *memory = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     madvise((void *)memory, size, MADV_NOHUGEPAGE);
     for (size_t at = 0; at < size; at += page)
         memory[at] = 1;

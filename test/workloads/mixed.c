@@ -37,14 +37,15 @@ JNIEXPORT void Java_Mixed_blockSignals(JNIEnv *env, jclass class, jboolean block
     sigemptyset(&ours);
     sigaddset(&ours, SIGTRAP);
     sigaddset(&ours, SIGPROF);
-    pthread_sigmask(blocked ? SIG_BLOCK : SIG_UNBLOCK, &ours, NULL);
+    pthread_sigmask(blocked ? SIG_BLOCK : SIG_UNBLOCK, &ours, nullptr);
 }
 
 JNIEXPORT void Java_Mixed_callKernelForLong(JNIEnv *env, jclass class) {
     enum {
         SIZE = 256 << 20
     };
-    munmap(mmap(NULL, SIZE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0), SIZE);
+    munmap(mmap(nullptr, SIZE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0),
+           SIZE);
 }
 
 // As HotSpot does for a few instructions at its start.
@@ -72,7 +73,9 @@ JNIEXPORT jint Java_Mixed_forkAndExit(JNIEnv *env, jclass class) {
     pid_t child = fork();
     if (child == 0) {
         pthread_t thread;
-        exit(pthread_create(&thread, NULL, do_nothing, NULL) == 0 && pthread_join(thread, NULL) == 0 ? 5 : 1);
+        exit(pthread_create(&thread, nullptr, do_nothing, nullptr) == 0 && pthread_join(thread, nullptr) == 0
+                 ? 5
+                 : 1);
     }
     waitpid(child, &status, 0);
     return WEXITSTATUS(status);
@@ -80,12 +83,12 @@ JNIEXPORT jint Java_Mixed_forkAndExit(JNIEnv *env, jclass class) {
 
 // Unlike ProcessBuilder, it closes nothing and resets nothing. The child works before and after its exec.
 JNIEXPORT jint Java_Mixed_forkAndRun(JNIEnv *env, jclass class, jstring script) {
-    const char *text = (*env)->GetStringUTFChars(env, script, NULL);
+    const char *text = (*env)->GetStringUTFChars(env, script, nullptr);
     int status = -1;
     pid_t child = fork();
     if (child == 0) {
         read_zeros();
-        _exit(execl("/bin/sh", "sh", "-c", text, NULL));
+        _exit(execl("/bin/sh", "sh", "-c", text, nullptr));
     }
     waitpid(child, &status, 0);
     (*env)->ReleaseStringUTFChars(env, script, text);

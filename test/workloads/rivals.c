@@ -47,7 +47,7 @@ static void (*const handlers[RIVALS])(int, siginfo_t *, void *) = {EACH(NAME_OF)
 static int change(enum way way, int number, const struct sigaction *action, struct sigaction *old) {
     if (way == BY_IMPORT)
         return sigaction(number, action, old);
-    __typeof__(&sigaction) found = dlsym(way == UNSEEN ? RTLD_NEXT : RTLD_DEFAULT, "sigaction");
+    typeof(&sigaction) found = dlsym(way == UNSEEN ? RTLD_NEXT : RTLD_DEFAULT, "sigaction");
     return found(number, action, old);
 }
 
@@ -55,20 +55,20 @@ JNIEXPORT void Java_Rivals_install(JNIEnv *env, jclass class, jint way, jint riv
     struct sigaction action = {.sa_sigaction = handlers[rival], .sa_flags = SA_SIGINFO | SA_RESTART}, old;
     // What comes after the change must find where to go.
     for (int pass = 0; pass < 2; pass++) {
-        if (change(way, number, pass ? &action : NULL, &old) == 0 && old.sa_sigaction != handlers[rival])
+        if (change(way, number, pass ? &action : nullptr, &old) == 0 && old.sa_sigaction != handlers[rival])
             before[rival][number] = old;
     }
 }
 
 JNIEXPORT void Java_Rivals_remove(JNIEnv *env, jclass class, jint way, jint rival, jint number) {
-    change(way, number, &before[rival][number], NULL);
+    change(way, number, &before[rival][number], nullptr);
 }
 
 __attribute__((constructor)) static void install_on_load(void) {
-    trap_page = mmap(NULL, 1, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    trap_page = mmap(nullptr, 1, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (getenv("RIVALS_ON_LOAD")) {
-        Java_Rivals_install(NULL, NULL, BY_IMPORT, 0, SIGSEGV);
-        Java_Rivals_install(NULL, NULL, BY_IMPORT, 0, SIGPROF);
+        Java_Rivals_install(nullptr, nullptr, BY_IMPORT, 0, SIGSEGV);
+        Java_Rivals_install(nullptr, nullptr, BY_IMPORT, 0, SIGPROF);
     }
 }
 

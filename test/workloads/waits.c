@@ -24,12 +24,12 @@ static void *supply_slowly(void *unused) {
 JNIEXPORT jboolean Java_Waits_prepareFaults(JNIEnv *jni, jclass class) {
     size_t size = (size_t)getpagesize();
     pthread_t thread;
-    page = mmap(NULL, size, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    page = mmap(nullptr, size, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     faults = (int)syscall(SYS_userfaultfd, O_CLOEXEC | UFFD_USER_MODE_ONLY);
     return faults >= 0 && ioctl(faults, UFFDIO_API, &(struct uffdio_api){UFFD_API}) == 0 &&
            ioctl(faults, UFFDIO_REGISTER,
                  &(struct uffdio_register){{(uintptr_t)page, size}, UFFDIO_REGISTER_MODE_MISSING}) == 0 &&
-           pthread_create(&thread, NULL, supply_slowly, NULL) == 0;
+           pthread_create(&thread, nullptr, supply_slowly, nullptr) == 0;
 }
 
 JNIEXPORT void Java_Waits_touchSlowPage(JNIEnv *jni, jclass class) {

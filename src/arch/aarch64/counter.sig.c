@@ -14,7 +14,7 @@
 uint64_t arch_read_counter(uint32_t number) {
     uint64_t value = 0;
     switch (number) {
-        TEN()
+        TEN() // NOLINT(bugprone-branch-clone): they differ in their assembly
         TEN(1)
         TEN(2)
         ONE(30)

@@ -31,7 +31,8 @@ static pfm_err_t encode_one(const char *name, struct pfm_encoding *encoding) {
 static size_t encode(const char *name, struct pfm_encoding *encodings, size_t most, const char **complaint) {
     pfm_err_t result = encode_one(name, encodings);
     size_t count = result == PFM_SUCCESS;
-    *complaint = count || result == PFM_ERR_NOTFOUND || result == PFM_ERR_INVAL ? NULL : pfm_strerror(result);
+    *complaint =
+        count || result == PFM_ERR_NOTFOUND || result == PFM_ERR_INVAL ? nullptr : pfm_strerror(result);
     // It has answered for the first PMU that knows the name. A hybrid CPU has more.
     for (pfm_pmu_t pmu = PFM_PMU_NONE; count && count < most && pmu < PFM_PMU_MAX; pmu++) {
         pfm_pmu_info_t info;
@@ -79,5 +80,5 @@ __attribute__((visibility("default"))) pfm_module_opener hwagent_open_libpfm;
 const struct pfm_module *hwagent_open_libpfm(void) {
     static const struct pfm_module module = {encode, each, pfm_terminate};
     pfm_stdout = pfm_stderr = stderr;
-    return pfm_initialize() == PFM_SUCCESS ? &module : NULL;
+    return pfm_initialize() == PFM_SUCCESS ? &module : nullptr;
 }

@@ -4,7 +4,6 @@
 // were in the agent. So the agent carries this module compressed, and loads it only to look a name up.
 #pragma once
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -17,13 +16,13 @@ struct pfm_encoding {
 
 struct pfm_module {
     // Gives an encoding for each PMU that knows the name, and returns how many. If that is none, `complaint`
-    // says what is wrong with a name that is known, or else is NULL.
+    // says what is wrong with a name that is known, or else is null.
     size_t (*encode)(const char *name, struct pfm_encoding *encodings, size_t most, const char **complaint);
     // Visits each event of the cores, with each of its unit masks.
     void (*each)(void (*visit)(const char *name, const char *description, void *context), void *context);
     void (*close)(void);
 };
 
-// Returns NULL if libpfm4 does not start.
+// Returns null if libpfm4 does not start.
 typedef const struct pfm_module *pfm_module_opener(void);
 #define PFM_MODULE_OPENER "hwagent_open_libpfm"

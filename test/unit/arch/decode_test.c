@@ -22,9 +22,10 @@ static enum arch_flow flow_of(const char *text) {
 
 // By how much "[sp, #-16]!", "[sp], #16" or "add sp, sp, #0x10" moves sp.
 static bool agrees_on_the_stack(const struct arch_instruction *instruction, const char *text) {
-    const char *before = strstr(text, "]!") ? strstr(text, "[sp, #") : NULL, *after = strstr(text, "[sp], #");
+    const char *before = strstr(text, "]!") ? strstr(text, "[sp, #") : nullptr,
+               *after = strstr(text, "[sp], #");
     const char *sum = strstr(text, "\tsp, sp, #");
-    long expected = before || after || sum ? strtol(strchr(text, '#') + 1, NULL, 0) : 0, found = 0;
+    long expected = before || after || sum ? strtol(strchr(text, '#') + 1, nullptr, 0) : 0, found = 0;
     expected *= (starts_with(text, "sub") ? -1 : 1) * (strstr(text, "lsl #12") ? 4096 : 1);
     for (size_t i = 0; i < instruction->effect_count; i++) {
         const struct arch_effect *effect = &instruction->effects[i];
@@ -42,7 +43,7 @@ static bool agrees_on_the_stack(const struct arch_instruction *instruction, cons
 
 static enum arch_flow flow_of(const char *text) {
     for (const char *const *prefix =
-             (const char *[]){"notrack ", "bnd ", "repz ", "data16 ", "addr32 ", "rex.W ", NULL};
+             (const char *[]){"notrack ", "bnd ", "repz ", "data16 ", "addr32 ", "rex.W ", nullptr};
          *prefix; prefix++) {
         while (starts_with(text, *prefix))
             text += strlen(*prefix);
@@ -94,7 +95,7 @@ TEST(lengths_and_flows_agree_with_objdump) {
 }
 
 TEST(random_bytes_give_bounded_instructions) {
-    _Alignas(4) uint8_t bytes[64];
+    alignas(4) uint8_t bytes[64];
     for (int round = 0; round < 200000; round++) {
         for (size_t i = 0; i < sizeof(bytes); i++)
             bytes[i] = (uint8_t)random_below(256);

@@ -36,7 +36,7 @@ TEST(a_damaged_file_gives_only_text_that_is_inside_it) {
         const char *text = hsperf_text(&(struct text){{bytes, size}}, "sun.rt.javaCommand");
         if (text)
             assert_in_range(text + strlen(text) - bytes, 0, size - 1);
-        found += text != NULL;
+        found += text != nullptr;
     }
     assert_in_range(found, 300, 2900);
 }

@@ -15,7 +15,7 @@ static struct error *parse(struct parsed *parsed, const char *line) {
     size_t count = 0;
     for (char *rest = parsed->line; rest;)
         parsed->words[count++] = strsep(&rest, " ");
-    parsed->words[count] = NULL;
+    parsed->words[count] = nullptr;
     return arguments_parse(&parsed->arguments, parsed->words);
 }
 

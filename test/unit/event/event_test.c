@@ -152,7 +152,7 @@ TEST(symbols) {
     assert_true(variable->codes[0].config1 == (uintptr_t)&watched_here &&
                 variable->codes[0].config2 == sizeof(watched_here));
     EVENT(probe, "guest", "uprobe:libc:mkdir");
-    FILE *file = fopen(probe->probed, "r");
+    FILE *file = opened(fopen(probe->probed, "r"));
     char code[16];
     assert_true(fseek(file, (long)probe->codes[0].config2, SEEK_SET) == 0 &&
                 fread(code, sizeof(code), 1, file) == 1);
@@ -220,7 +220,7 @@ TEST(any_text_is_an_event_or_is_refused) {
         for (size_t count = random_below(6); count > 0; count--)
             text_add(&text, pieces[random_below(start == 2 ? 7 : ARRAY_SIZE(pieces))]);
         text_add(&text, strchr(starts[start], '/') ? "/" : "");
-        CLEANUP(destroy_event) struct event *event = NULL;
+        CLEANUP(destroy_event) struct event *event = nullptr;
         struct error *error = event_parse(machine("skylake"), text_string(&text), &event);
         assert_true(error || (event->kind != EVENT_UNKNOWN && event->default_interval > 0));
         accepted += !error;

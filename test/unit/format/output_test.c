@@ -41,7 +41,7 @@ static struct error *write_named(const char *text, struct naming naming) {
 }
 
 static struct error *write_with(const char *text) {
-    return write_named(text, (struct naming){getpid(), .sequence = 5, .time = time(NULL)});
+    return write_named(text, (struct naming){getpid(), .sequence = 5, .time = time(nullptr)});
 }
 
 TEST(styles) {

@@ -9,7 +9,7 @@ static struct vm_tables real_tables(void) {
     char pattern[1024];
     glob_t found;
     snprintf(pattern, sizeof(pattern), "%s/{lib,jre/lib/*}/server/libjvm.so", getenv("JAVA_HOME"));
-    assert_int_equal(glob(pattern, GLOB_BRACE, NULL, &found), 0);
+    assert_int_equal(glob(pattern, GLOB_BRACE, nullptr, &found), 0);
     struct vm_tables tables;
     assert_ok(vm_tables_init(&tables, dlopen(found.gl_pathv[0], RTLD_LAZY)));
     globfree(&found);

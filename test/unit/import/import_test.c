@@ -5,7 +5,7 @@
 #include "scratch.h"
 
 static void save(format_writer *write, const struct profile *profile, const char *path) {
-    FILE *file = fopen(path, "w");
+    FILE *file = opened(fopen(path, "w"));
     assert_ok(write(profile, 0, &(struct style){.threads = true, .lines = true, .annotated = true}, file));
     fclose(file);
 }
@@ -55,8 +55,8 @@ static void damage(const char *path) {
     size_t size = input.buffer.bytes.count;
     for (size_t changes = 1 + random_below(3); size && changes > 0; changes--)
         input.buffer.bytes.items[random_below(size)] =
-            (char)(random_below(2) ? random_below(256) : (uint8_t) ";[]:=. \n\1\2\0"[random_below(11)]);
-    FILE *file = fopen(path, "w");
+            (char)(random_below(2) ? random_below(256) : (uint8_t)";[]:=. \n\1\2\0"[random_below(11)]);
+    FILE *file = opened(fopen(path, "w"));
     fwrite(input.buffer.bytes.items, 1, random_below(10) ? size : random_below(size), file);
     fclose(file);
 }

@@ -12,7 +12,7 @@ static const char *spelled(struct rule_value value, char *buffer) {
     const char *base = value.base == ARCH_SP          ? sp_name
                        : value.base == ARCH_FP        ? fp_name
                        : value.base == RULE_CALLER_SP ? "c"
-                                                      : NULL;
+                                                      : nullptr;
     if (!base || value.load != (value.base == RULE_CALLER_SP))
         return "other";
     sprintf(buffer, "%s%+d", base, value.offset);
@@ -22,7 +22,7 @@ static const char *spelled(struct rule_value value, char *buffer) {
 static size_t split(char *line, char **words, size_t most) {
     size_t count = 0;
     for (char *rest, *word = strtok_r(line, " \n", &rest); word && count < most;
-         word = strtok_r(NULL, " \n", &rest)) {
+         word = strtok_r(nullptr, " \n", &rest)) {
         if (word[0] != '(') // the name of a register that has been given by number
             words[count++] = word;
     }
@@ -39,20 +39,20 @@ TEST(every_row_of_libc_agrees_with_readelf) {
         if (count >= 4 && (strcmp(words[3], "FDE") == 0 || strcmp(words[3], "CIE") == 0)) {
             char *rest = "..0";
             begin = words[3][0] == 'F' ? strtoull(words[5] + 3, &rest, 16) : 0;
-            end = strtoull(rest + 2, NULL, 16);
+            end = strtoull(rest + 2, nullptr, 16);
         } else if (count >= 3 && strcmp(words[0], "LOC") == 0) {
             for (fp_column = count - 1; fp_column > 0 && strcmp(words[fp_column], fp_name) != 0;)
                 fp_column--;
             for (pc_column = count - 1; pc_column > 1 && strcmp(words[pc_column], "ra") != 0;)
                 pc_column--;
-        } else if (count >= 3 && in_range(strtoull(words[0], NULL, 16), begin, end) &&
+        } else if (count >= 3 && in_range(strtoull(words[0], nullptr, 16), begin, end) &&
                    words[pc_column][0] == 'c' &&
                    (strncmp(words[1], sp_name, strlen(sp_name)) == 0 ||
                     strncmp(words[1], fp_name, strlen(fp_name)) == 0)) {
             uintptr_t function;
             struct rule rule;
             assert_int_equal(
-                cfi_find(libc->unwind_index, libc->bias + strtoull(words[0], NULL, 16), &function, &rule),
+                cfi_find(libc->unwind_index, libc->bias + strtoull(words[0], nullptr, 16), &function, &rule),
                 CFI_RULE);
             assert_int_equal(function - libc->bias, begin);
             assert_string_equal(spelled(rule.sp, buffer), words[1]);

@@ -80,7 +80,7 @@ TEST(damaged_files_are_survived) {
         if (elf_symbol_table(image, SHT_SYMTAB, &table))
             symbols_from_table(&(struct symbol_batch){queries, ARRAY_SIZE(queries), append_name, &names},
                                table);
-        named += strstr(text_string(&names), "=f ") != NULL;
+        named += strstr(text_string(&names), "=f ") != nullptr;
         elf_unmap(&debug_file);
     }
     assert_in_range(named, 20, 1999);
@@ -88,7 +88,7 @@ TEST(damaged_files_are_survived) {
 }
 
 static void assert_kernel_names(const char *lines, uintptr_t last, const char *expected) {
-    FILE *file = fopen("kallsyms", "w");
+    FILE *file = opened(fopen("kallsyms", "w"));
     for (char *rest; *lines; lines = strchr(rest, '\n') + 1) {
         unsigned long address = strtoul(lines, &rest, 16);
         fprintf(file, "%016lx%.*s\n", address, (int)strcspn(rest, "\n"), rest);
@@ -100,7 +100,7 @@ static void assert_kernel_names(const char *lines, uintptr_t last, const char *e
         AUTO_TEXT struct text names = {0};
         struct symbol_query queries[] = {{0x1010, 0}, {0x1020, 1}, {0x2fff, 2}, {last, 3}};
         symbols_from_kallsyms(&(struct symbol_batch){queries, ARRAY_SIZE(queries), append_name, &names},
-                              round < 2 ? "kallsyms" : "missing", round ? &kept : NULL);
+                              round < 2 ? "kallsyms" : "missing", round ? &kept : nullptr);
         assert_string_equal(text_string(&names), expected);
     }
     text_deinit(&kept.packed);
@@ -124,7 +124,7 @@ static void expect_name(void *context, uint32_t tag, const char *name) {
 
 TEST(kernel_names_of_any_length_at_any_address) {
     static struct symbol_query queries[5000];
-    FILE *file = fopen("kallsyms", "w");
+    FILE *file = opened(fopen("kallsyms", "w"));
     uintptr_t address = 0;
     for (uint32_t i = 0; i < ARRAY_SIZE(queries); i++) {
         address += 2 + random_below(UINT64_MAX / ARRAY_SIZE(queries) - 2);
@@ -134,7 +134,7 @@ TEST(kernel_names_of_any_length_at_any_address) {
     fclose(file);
     size_t named = 0;
     symbols_from_kallsyms(&(struct symbol_batch){queries, ARRAY_SIZE(queries), expect_name, &named},
-                          "kallsyms", NULL);
+                          "kallsyms", nullptr);
     assert_int_equal(named, ARRAY_SIZE(queries));
 }
 

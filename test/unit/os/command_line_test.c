@@ -3,13 +3,13 @@
 
 // The arguments have | between them.
 static enum fit fit(const char *arguments, const char *name) {
-    FILE *file = fopen("cmdline", "w");
+    FILE *file = opened(fopen("cmdline", "w"));
     for (const char *at = arguments; *at; at++)
         fputc(*at == '|' ? 0 : *at, file);
     fputc(0, file);
     fclose(file);
     CLEANUP(command_line_deinit) struct command_line command = {0};
-    command_line_read(&command, "cmdline", NULL);
+    command_line_read(&command, "cmdline", nullptr);
     return command_line_fit(&command, name);
 }
 

@@ -23,7 +23,7 @@ static bool take_queued(int number, siginfo_t *info, ucontext_t *context) {
 
 static void count(int number) {
     sigset_t mask;
-    pthread_sigmask(SIG_BLOCK, NULL, &mask);
+    pthread_sigmask(SIG_BLOCK, nullptr, &mask);
     behind += sigismember(&mask, number) && !sigismember(&mask, SIGALRM);
 }
 
@@ -37,12 +37,12 @@ static void change_mask(int how, int number) {
     sigset_t set;
     sigemptyset(&set);
     sigaddset(&set, number);
-    pthread_sigmask(how, &set, NULL);
+    pthread_sigmask(how, &set, nullptr);
 }
 
 TEST(bad_loads_give_zero) {
-    FILE *empty = tmpfile();
-    void *past_the_end = mmap(NULL, 4096, PROT_READ, MAP_PRIVATE, fileno(empty), 0);
+    FILE *empty = opened(tmpfile());
+    void *past_the_end = mmap(nullptr, 4096, PROT_READ, MAP_PRIVATE, fileno(empty), 0);
     const uintptr_t addresses[] = {0, UINTPTR_MAX - 7, UINT64_C(1) << 60, (uintptr_t)past_the_end};
     for (size_t i = 0; i < ARRAY_SIZE(addresses); i++)
         assert_int_equal(
@@ -53,13 +53,13 @@ TEST(bad_loads_give_zero) {
 TEST(other_faults_reach_a_handler_installed_later) {
     struct sigaction action = {.sa_sigaction = note_fault, .sa_flags = SA_SIGINFO}, old;
     assert_int_equal(signals_sigaction(SIGSEGV, &action, &old), 0);
-    volatile char *page = mmap(NULL, 4096, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    volatile char *page = mmap(nullptr, 4096, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     assert_int_equal(peek((uintptr_t)page), 0);
     assert_int_equal(fault_address, 0);
     if (!sigsetjmp(after_fault, 1))
         page[5] = 1;
     assert_int_equal(fault_address, page + 5);
-    signals_sigaction(SIGSEGV, &old, NULL);
+    signals_sigaction(SIGSEGV, &old, nullptr);
 }
 
 TEST(foreign_signals_are_passed_on_with_their_own_mask) {

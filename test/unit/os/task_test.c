@@ -43,15 +43,15 @@ static void *observe(void *context) {
            scene->stop.call != SYS_futex)
         clock_sleep(NS_PER_MS);
     scene->shares_descriptors = reader.spare_descriptors && fcntl(shared_end, F_GETFD) >= 0;
-    return NULL;
+    return nullptr;
 }
 
 TEST(a_blocked_thread_is_seen_and_no_descriptor_is_taken_from_the_process) {
     struct scene scene = {process_own_tid()};
     assert_int_equal(pipe(scene.pipe), 0);
     pthread_t observer;
-    assert_int_equal(pthread_create(&observer, NULL, observe, &scene), 0);
-    pthread_join(observer, NULL);
+    assert_int_equal(pthread_create(&observer, nullptr, observe, &scene), 0);
+    pthread_join(observer, nullptr);
     assert_in_range(scene.stop.sp, (uintptr_t)__builtin_frame_address(0) - 65536,
                     (uintptr_t)__builtin_frame_address(0));
     assert_false(scene.shares_descriptors);

@@ -67,7 +67,7 @@ TEST(a_method_that_is_not_split_has_its_self_ratio_in_the_report) {
     uint32_t path[3] = {profile_frame(&profile, (struct frame){function, .kind = FRAME_C2}),
                         profile_marker(&profile, UNSPLIT_NAME)};
     profile_add(&profile, (struct sighting){0, 0, path, 2}, 0, (struct amount[]){{1, 100}, {1, 250}}, 2);
-    AUTO_FREE char *report = NULL;
+    AUTO_FREE char *report = nullptr;
     FILE *out = open_memstream(&report, &(size_t){0});
     assert_ok(text_report_write(&profile, 0, &(struct style){0}, out));
     fclose(out);

@@ -7,7 +7,7 @@
     assert_ok(options_parse(&(name), text))
 
 TEST(defaults) {
-    PARSED(options, NULL);
+    PARSED(options, nullptr);
     assert_int_equal(options.action, ACTION_START);
     assert_int_equal(options.event_count, 1);
     assert_string_equal(options.events[0].event->name, "cpu");
@@ -164,7 +164,7 @@ TEST(any_text_is_accepted_whole_or_refused) {
 
 TEST(the_reference_page_has_the_table) {
     AUTO_TEXT struct text page = {0};
-    AUTO_FREE char *table = NULL;
+    AUTO_FREE char *table = nullptr;
     size_t size;
     FILE *stream = open_memstream(&table, &size);
     options_print_reference(stream);

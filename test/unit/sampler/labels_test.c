@@ -66,7 +66,7 @@ TEST(each_thread_finds_its_own_slot_as_others_come_and_go) {
         assert_int_equal(label_of_thread(key), slots[number] ? number + 1 : 0);
         if (slots[number]) {
             atomic_store(slots[number], 0);
-            slots[number] = NULL;
+            slots[number] = nullptr;
         } else {
             assert_non_null(slots[number] = label_claim_slot(key));
             atomic_store(slots[number], key | (number + 1));

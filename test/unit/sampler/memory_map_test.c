@@ -9,7 +9,7 @@ TEST(mappings_are_found_from_end_to_end) {
     uintptr_t begins[200], pages[200];
     for (size_t i = 0; i < ARRAY_SIZE(begins); i++) {
         pages[i] = 1 + random_below(5);
-        begins[i] = (uintptr_t)mmap(NULL, (pages[i] + 1) * page, PROT_NONE, MAP_SHARED, file, 0);
+        begins[i] = (uintptr_t)mmap(nullptr, (pages[i] + 1) * page, PROT_NONE, MAP_SHARED, file, 0);
     }
     for (size_t i = 0; i < ARRAY_SIZE(begins); i++)
         mprotect((void *)(begins[i] + pages[i] * page), page, PROT_READ);

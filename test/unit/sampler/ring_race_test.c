@@ -31,7 +31,7 @@ static void *write_records(void *number) {
             sched_yield();
         ring_commit(record, sizeof(*record) + length);
     }
-    return NULL;
+    return nullptr;
 }
 
 static void check(const void *bytes, void *context) {
@@ -49,13 +49,13 @@ TEST(each_record_arrives_once_whole_and_in_its_writers_order) {
         assert_ok(ring_init(&ring, size));
         memset(received, 0, sizeof(received));
         for (uintptr_t i = 0; i < WRITERS; i++)
-            pthread_create(&writers[i], NULL, write_records, (void *)i);
+            pthread_create(&writers[i], nullptr, write_records, (void *)i);
         for (total = 0; total < WRITERS * RECORDS;) {
-            if (!ring_drain(&ring, ring.size, check, NULL))
+            if (!ring_drain(&ring, ring.size, check, nullptr))
                 sched_yield();
         }
         for (size_t i = 0; i < WRITERS; i++)
-            pthread_join(writers[i], NULL);
+            pthread_join(writers[i], nullptr);
         ring_deinit(&ring);
     }
 }
@@ -66,14 +66,14 @@ static void ignore(const void *record, void *context) {
 
 TEST(a_full_ring_refuses_and_an_emptied_one_starts_again) {
     assert_ok(ring_init(&ring, 4096));
-    void *first = NULL, *record;
+    void *first = nullptr, *record;
     size_t count = 0;
     for (; (record = ring_reserve(&ring, 100)); count++) {
         first = first ? first : record;
         ring_commit(record, 100);
     }
     assert_int_equal(count, 4096 / 112);
-    assert_int_equal(ring_drain(&ring, ring.size, ignore, NULL), count * 112);
+    assert_int_equal(ring_drain(&ring, ring.size, ignore, nullptr), count * 112);
     assert_ptr_equal(ring_reserve(&ring, 100), first);
     ring_deinit(&ring);
 }

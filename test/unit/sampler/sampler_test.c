@@ -14,19 +14,19 @@ __attribute__((noinline)) static void *burn_cpu(void *milliseconds) {
         for (volatile int i = 0; i < 10000; i++)
             continue;
     }
-    return NULL;
+    return nullptr;
 }
 
 // As long asleep as awake.
 __attribute__((noinline)) static void *burn_and_doze(void *milliseconds) {
     burn_cpu(milliseconds);
     clock_sleep((uintptr_t)milliseconds * NS_PER_MS);
-    return NULL;
+    return nullptr;
 }
 
 struct trial {
     const char *event;
-    __typeof__(&pthread_create) create;
+    typeof(&pthread_create) create;
     void *(*routine)(void *);
     uintptr_t milliseconds;
     int rounds;
@@ -36,7 +36,7 @@ struct trial {
 static void check_profile(struct sampler *sampler, const struct trial *trial) {
     CLEANUP(profile_deinit) struct profile copy;
     assert_ok(sampler_copy(sampler, false, &copy));
-    AUTO_FREE char *text = NULL;
+    AUTO_FREE char *text = nullptr;
     size_t size;
     FILE *stream = open_memstream(&text, &size);
     assert_ok(collapsed_write(&copy, 0, &(struct style){0}, stream));
@@ -48,9 +48,9 @@ static void check_profile(struct sampler *sampler, const struct trial *trial) {
 static void run_threads(const struct trial *trial) {
     pthread_t threads[4];
     for (size_t i = 0; i < ARRAY_SIZE(threads); i++)
-        assert_int_equal(trial->create(&threads[i], NULL, trial->routine, (void *)trial->milliseconds), 0);
+        assert_int_equal(trial->create(&threads[i], nullptr, trial->routine, (void *)trial->milliseconds), 0);
     for (size_t i = 0; i < ARRAY_SIZE(threads); i++)
-        pthread_join(threads[i], NULL);
+        pthread_join(threads[i], nullptr);
 }
 
 // A tiny catalog makes the collector turn it again and again. Returns the total, in percent of the CPU time

@@ -22,8 +22,7 @@ struct method {
 
 // A call, then an epilogue in three steps; what sp has gained after the first and the second, in words.
 #ifdef __x86_64__
-#define CODE                                                                                                 \
-    { 0xe8, 1, 0, 0, 0, 0x48, 0x83, 0xc4, 0x10, 0x5d, 0xc3 } // call; add rsp, 16; pop rbp; ret
+#define CODE {0xe8, 1, 0, 0, 0, 0x48, 0x83, 0xc4, 0x10, 0x5d, 0xc3} // call; add rsp, 16; pop rbp; ret
 enum {
     CALL_END = 5,
     POP = 9,
@@ -33,8 +32,7 @@ enum {
 };
 #else
 // bl; ldp x29, x30, [sp, 16]; add sp, sp, 32; ret
-#define CODE                                                                                                 \
-    { 2, 0, 0, 0x94, 0xfd, 0x7b, 0x41, 0xa9, 0xff, 0x83, 0, 0x91, 0xc0, 3, 0x5f, 0xd6 }
+#define CODE {2, 0, 0, 0x94, 0xfd, 0x7b, 0x41, 0xa9, 0xff, 0x83, 0, 0x91, 0xc0, 3, 0x5f, 0xd6}
 enum {
     CALL_END = 4,
     POP = 8,
@@ -65,7 +63,7 @@ static struct {
     struct nmethod nmethod;
     uint8_t interpreter[16], segment_map[1];
     uintptr_t heap[5], only_heap, queue[2], interpreter_queue, call_stub_return;
-    _Alignas(ARCH_STACK_ALIGNMENT) uintptr_t stack[64];
+    alignas(ARCH_STACK_ALIGNMENT) uintptr_t stack[64];
 } world;
 
 static struct hotspot vm;

@@ -22,7 +22,7 @@ static size_t root_count;
 static volatile struct {
     size_t steps, wrong, first_wrong_pc;
     bool is_done;
-} * progress;
+} *progress;
 
 // Every stack must end with the frames that the first one had.
 static void check(const ucontext_t *context) {
@@ -53,7 +53,7 @@ static void prepare(void) {
     catalog_deinit(&unwinder.catalog);
     assert_ok(catalog_init(&unwinder.catalog, 8 << 20));
     assert_ok(signals_claim(SIGUSR2, check_step));
-    progress = mmap(NULL, sizeof(*progress), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    progress = mmap(nullptr, sizeof(*progress), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
 }
 
 __attribute__((noinline)) static void be_stepped_through(void (*function)(callee *), callee *argument) {
@@ -125,13 +125,13 @@ static void use_libraries(callee *unused) {
     (void)unused;
     struct timespec now;
     timespec_get(&now, TIME_UTC); // the vDSO
-    volatile double number = strtod("1.25e10", NULL);
+    volatile double number = strtod("1.25e10", nullptr);
     (void)number;
 }
 
 TEST(the_plt_the_lazy_binder_libc_and_the_vdso) {
     // On aarch64, glibc's table is wrong for the binder's first instruction, and nothing shows it.
-    assert_every_step_is_whole(use_libraries, NULL, 1000, ARCH_CALL_PUSHES ? 0 : 2);
+    assert_every_step_is_whole(use_libraries, nullptr, 1000, ARCH_CALL_PUSHES ? 0 : 2);
 }
 
 static void walk_from_here(int number) {
