@@ -139,7 +139,7 @@ static struct error *prepare_for(const struct request *request, JNIEnv *jni) {
 }
 
 static bool is_wanted(const struct options *options) {
-    CLEANUP(command_line_deinit) struct command_line command = {0};
+    CLEANUP(command_line_deinit) struct command_line command = {};
     if (options->jvms.wanted.globs.count || options->jvms.unwanted.globs.count)
         command_line_read(&command, "/proc/self/cmdline", vm_java_command(&agent.vm));
     return jvm_filter_keeps(&options->jvms, &command);
@@ -155,7 +155,7 @@ static bool carry_out(JavaVM *java, JNIEnv *jni, struct request *request) {
 
 static bool load(JavaVM *java, JNIEnv *jni, const char *text) {
     CLEANUP(request_deinit) struct request request;
-    AUTO_TEXT struct text list = {0};
+    AUTO_TEXT struct text list = {};
     request_init(&request);
     request.at_launch = jni == nullptr;
     bool is_the_tools = tool_has_loaded(text);

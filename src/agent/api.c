@@ -16,7 +16,7 @@ void hwagent_error_free(hwagent_error *error) {
 
 static struct error *start(const char *options) {
     CLEANUP(request_deinit) struct request request;
-    AUTO_TEXT struct text answer = {0};
+    AUTO_TEXT struct text answer = {};
     request_init(&request);
     TRY(options_parse(&request.options, options));
     if (request.options.action != ACTION_START && request.options.action != ACTION_IDLE)
@@ -27,8 +27,8 @@ static struct error *start(const char *options) {
 // A file's name needs no quotes in a list. `answer` may be null.
 static struct error *act(const char *action, const char *file, char **answer) {
     CLEANUP(request_deinit) struct request request;
-    AUTO_TEXT struct text list = {0};
-    AUTO_TEXT struct text said = {0};
+    AUTO_TEXT struct text list = {};
+    AUTO_TEXT struct text said = {};
     request_init(&request);
     text_format(&list, file ? "%s%cfile=%s%c" : "%s%c", action, 0, file, 0);
     TRY(options_parse_list(&request.options, &list, false));

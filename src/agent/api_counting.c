@@ -9,7 +9,7 @@ struct hwagent_counters {
 };
 
 hwagent_error *hwagent_event_check(const char *event) {
-    CLEANUP(counted_deinit) struct counted counted = {0};
+    CLEANUP(counted_deinit) struct counted counted = {};
     return api_error(counted_add(&counted, event));
 }
 
@@ -28,9 +28,9 @@ static void begin_family(void *context, const char *title, const struct error *a
 
 static void list_event(void *context, const char *description, const struct event *event) {
     struct listing *listing = context;
-    typeof(*listing->tracepoints) own = {0}, *trial = event->kind == EVENT_TRACEPOINT
-                                                          ? &listing->tracepoints[event->needs_kernel]
-                                                          : &own;
+    typeof(*listing->tracepoints) own = {}, *trial = event->kind == EVENT_TRACEPOINT
+                                                         ? &listing->tracepoints[event->needs_kernel]
+                                                         : &own;
     if (!trial->is_tried)
         trial->works = !error_dismiss(counted_try(event));
     trial->is_tried = true;

@@ -101,7 +101,7 @@ static void add_event(const char *name, const char *description, void *context) 
 }
 
 static jbyteArray JNICALL events(JNIEnv *jni, jclass class) {
-    AUTO_TEXT struct text lines = {0};
+    AUTO_TEXT struct text lines = {};
     hwagent_events_each(add_event, &lines);
     return fails(jni, class, api_error(lines.failed ? &error_no_memory : nullptr))
                ? nullptr

@@ -14,7 +14,7 @@ bool tool_has_loaded(const char *options) {
 }
 
 static bool is_attach_connection(int fd) {
-    struct sockaddr_un address = {0};
+    struct sockaddr_un address = {};
     int listens = 1;
     return getsockname(fd, (struct sockaddr *)&address, &(socklen_t){sizeof(address) - 1}) == 0 &&
            address.sun_family == AF_UNIX && strstr(address.sun_path, "/.java_pid") &&
@@ -52,7 +52,7 @@ bool tool_take_command(const char *options, struct request *request, struct text
     request->channel.fd = name ? connect_by_name(name + 1) : -1;
     struct channel first;
     channel_init(&first, name ? request->channel.fd : find_attach_connection());
-    CLEANUP(message_deinit) struct message command = {0};
+    CLEANUP(message_deinit) struct message command = {};
     if (!channel_say(&first, (struct message_head){MESSAGE_HELLO, CHANNEL_PROTOCOL, TRANSFER_FACTS},
                      HWAGENT_VERSION) ||
         !channel_receive(&first, PATIENCE, &command) || command.head.kind != MESSAGE_COMMAND)

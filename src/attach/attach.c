@@ -55,7 +55,7 @@ static struct error *try_library(struct attempt *attempt, const char *library) {
 }
 
 static struct error *load(struct attempt *attempt) {
-    AUTO_TEXT struct text library = {0};
+    AUTO_TEXT struct text library = {};
     TRY(delivery_find_library(&library));
     if (delivery_is_needless(attempt->target, text_string(&library)))
         TRY(try_library(attempt, text_string(&library)));

@@ -22,7 +22,7 @@ struct error *delivery_find_library(struct text *path) {
     *strrchr(program, '/') = '\0';
     static const char *const folders[] = {"", "/../lib"};
     for (size_t i = 0; i < ARRAY_SIZE(folders); i++) {
-        AUTO_TEXT struct text candidate = {0};
+        AUTO_TEXT struct text candidate = {};
         text_format(&candidate, "%s%s/" HWAGENT_LIBRARY, program, folders[i]);
         AUTO_FREE char *found = realpath(text_string(&candidate), nullptr);
         if (found) {
@@ -40,7 +40,7 @@ static bool allows_code(int fd) {
 
 bool delivery_is_needless(const struct target_process *target, const char *library) {
     AUTO_CLOSE int file = inside_open(target, library), root = inside_open(target, "/");
-    AUTO_LEAVE struct identity own = {0};
+    AUTO_LEAVE struct identity own = {};
     struct stat ours, its;
     if (file < 0 || stat(library, &ours) != 0 || fstat(file, &its) != 0 || ours.st_dev != its.st_dev ||
         ours.st_ino != its.st_ino || !allows_code(file) || error_dismiss(inside_enter(target, &own)))
@@ -52,7 +52,7 @@ bool delivery_is_needless(const struct target_process *target, const char *libra
 }
 
 static void remove_copy(struct delivery *delivery) {
-    AUTO_LEAVE struct identity own = {0};
+    AUTO_LEAVE struct identity own = {};
     if (delivery->folder >= 0 && (delivery->is_ours || !error_dismiss(inside_enter(delivery->target, &own))))
         unlinkat(delivery->folder, delivery->name, 0);
     close_pointee(&delivery->folder);
@@ -60,7 +60,7 @@ static void remove_copy(struct delivery *delivery) {
 }
 
 static bool write_copy(const struct delivery *delivery, int library) {
-    AUTO_LEAVE struct identity own = {0};
+    AUTO_LEAVE struct identity own = {};
     if (!delivery->is_ours && error_dismiss(inside_enter(delivery->target, &own)))
         return false;
     AUTO_CLOSE int copy =

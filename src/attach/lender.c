@@ -82,7 +82,7 @@ static int open_thread(const struct lender *lender, pid_t outer, pid_t *inner) {
     snprintf(path, sizeof(path), "task/%d", outer);
     int folder = openat(lender->target->proc, path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     AUTO_CLOSE int file = folder < 0 ? -1 : openat(folder, "status", O_RDONLY | O_CLOEXEC);
-    AUTO_TEXT struct text status = {0};
+    AUTO_TEXT struct text status = {};
     *inner =
         process_read_all(file, SIZE_MAX, &status) ? (pid_t)status_last_number(&status, "NSpid:", outer) : 0;
     return folder;
@@ -166,12 +166,12 @@ static int open_event(struct lender *lender, const struct loan_request *request,
 void lender_serve(const struct target_process *target, const struct lendable *lendable, int socket,
                   int lifeline) {
     struct lender lender = {target};
-    struct stat program = {0};
+    struct stat program = {};
     fstatat(target->proc, "exe", &program, 0);
     for (struct pollfd both[] = {{socket, POLLIN}, {lifeline, POLLIN}};
          poll(both, ARRAY_SIZE(both), -1) > 0 && !both[1].revents;) {
         struct loan_request request;
-        CLEANUP(socket_close_fds) struct socket_fds fds = {0};
+        CLEANUP(socket_close_fds) struct socket_fds fds = {};
         if (socket_receive(socket, &request, sizeof(request), &fds) != sizeof(request) || !fds.count ||
             socket_peer(fds.items[0]).pid != target->pid)
             break;

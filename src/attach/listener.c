@@ -49,7 +49,7 @@ static struct error *not_its_own(const struct place *place, const char *name) {
 // *connection is -1 if nobody listens.
 static struct error *try_socket(const struct place *place, int *connection) {
     const struct target_process *target = place->target;
-    AUTO_LEAVE struct identity own = {0};
+    AUTO_LEAVE struct identity own = {};
     *connection = -1;
     TRY(inside_enter(target, &own));
     AUTO_CLOSE int file = openat(place->folder, place->socket, O_PATH | O_NOFOLLOW | O_CLOEXEC);
@@ -93,7 +93,7 @@ static struct error *check_triggers(const struct place *place) {
             (!S_ISREG(status.st_mode) || status.st_uid != place->target->uid))
             return not_its_own(place, place->trigger);
     }
-    AUTO_LEAVE struct identity own = {0};
+    AUTO_LEAVE struct identity own = {};
     TRY(inside_enter(place->target, &own));
     // Unlike faccessat(), this goes by the effective ids on every kernel.
     AUTO_CLOSE int probe = openat(place->folder, ".", O_TMPFILE | O_WRONLY | O_CLOEXEC, 0600);
@@ -101,7 +101,7 @@ static struct error *check_triggers(const struct place *place) {
 }
 
 static struct error *create_trigger(const struct place *place, int *trigger, bool *is_new) {
-    AUTO_LEAVE struct identity own = {0};
+    AUTO_LEAVE struct identity own = {};
     TRY(inside_enter(place->target, &own));
     int flags = O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC;
     *trigger = openat(place->folder, place->trigger, flags | O_CREAT | O_EXCL, 0600);
@@ -115,7 +115,7 @@ static struct error *create_trigger(const struct place *place, int *trigger, boo
 }
 
 static void remove_trigger(const struct place *place) {
-    AUTO_LEAVE struct identity own = {0};
+    AUTO_LEAVE struct identity own = {};
     if (!error_dismiss(inside_enter(place->target, &own)))
         unlinkat(place->folder, place->trigger, 0);
 }
@@ -201,7 +201,7 @@ struct error *listener_load(int connection, const char *library, const char *opt
         LONGEST_ANSWER = 4096
     };
     const char *words[] = {"1", "load", library, "true", options};
-    AUTO_TEXT struct text request = {0};
+    AUTO_TEXT struct text request = {};
     for (size_t i = 0; i < ARRAY_SIZE(words); i++)
         text_append(&request, words[i], strlen(words[i]) + 1);
     if (socket_send(connection, text_string(&request), request.bytes.count, nullptr) < 0)

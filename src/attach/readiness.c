@@ -37,7 +37,7 @@ struct error *readiness_of_jvm(const struct target_process *target) {
 
 static void add_file(const struct target_process *target, const char *path, struct text *options,
                      bool *is_whole) {
-    AUTO_TEXT struct text content = {0};
+    AUTO_TEXT struct text content = {};
     *is_whole &= inside_read(target, path, false, &content);
     text_format(options, " %s", text_string(&content));
 }
@@ -49,7 +49,7 @@ static bool gather_options(const struct target_process *target, struct text *opt
     };
     static const char *const variables[] = {"JAVA_TOOL_OPTIONS=", "JDK_JAVA_OPTIONS=", "_JAVA_OPTIONS="};
     static const char *const file_options[] = {" @", " -XX:Flags=", " -XX:VMOptionsFile="};
-    AUTO_TEXT struct text environment = {0};
+    AUTO_TEXT struct text environment = {};
     bool is_whole = target_read(target, "environ", &environment);
     FOR_EACH_STRING (argument, &target->command.arguments)
         text_format(options, " %s", argument);
@@ -82,7 +82,7 @@ struct thread_names {
 
 static void note_thread(const char *tid, void *context) {
     struct thread_names *names = context;
-    AUTO_TEXT struct text name = {0};
+    AUTO_TEXT struct text name = {};
     char path[64];
     snprintf(path, sizeof(path), "task/%.20s/comm", tid);
     if (!names->has_dispatcher && target_read(names->target, path, &name))
@@ -148,7 +148,7 @@ static bool has_had_socket(const struct target_process *target) {
 struct error *readiness_for_signal(const struct target_process *target) {
     pid_t pid = target->pid;
     const char *capabilities = hsperf_text(&target->hsperf, "sun.rt.jvmCapabilities");
-    AUTO_TEXT struct text options = {0};
+    AUTO_TEXT struct text options = {};
     bool knows_options = gather_options(target, &options) && target->has_launcher;
     const char *published = hsperf_text(&target->hsperf, "java.rt.vmArgs");
     text_format(&options, " %s ", published ? published : "");

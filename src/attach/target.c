@@ -26,7 +26,7 @@ static uint64_t read_age(const struct target_process *target) {
     enum {
         START_TIME = 22
     };
-    AUTO_TEXT struct text line = {0};
+    AUTO_TEXT struct text line = {};
     const char *at = target_read(target, "stat", &line) ? strrchr(text_string(&line), ')') : nullptr;
     for (int number = 2; at && number < START_TIME; number++)
         at = strchr(at + 1, ' ');
@@ -36,7 +36,7 @@ static uint64_t read_age(const struct target_process *target) {
 }
 
 static struct error *read_status(struct target_process *target) {
-    AUTO_TEXT struct text status = {0};
+    AUTO_TEXT struct text status = {};
     if (!target_read(target, "status", &status) ||
         strchr("ZX", target->state = *status_field(&status, "State:")))
         return error_create("process %d has ended", target->pid);
@@ -76,7 +76,7 @@ static void note_mapping(struct target_process *target, const char *path) {
 }
 
 static void read_mappings(struct target_process *target) {
-    CLEANUP(mappings_deinit) struct mappings mappings = {0};
+    CLEANUP(mappings_deinit) struct mappings mappings = {};
     char path[64];
     snprintf(path, sizeof(path), "/proc/self/fd/%d/maps", target->proc);
     target->can_see_memory = faccessat(target->proc, "root", F_OK, AT_EACCESS) == 0 || errno != EACCES;

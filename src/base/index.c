@@ -37,11 +37,11 @@ bool index_insert(struct index *index, uint64_t hash, uint32_t id) {
 
 void index_clear(struct index *index) {
     for (uint32_t i = 0; i < index->capacity; i++)
-        index->slots[i] = (struct index_slot){0};
+        index->slots[i] = (struct index_slot){};
     index->count = 0;
 }
 
 void index_deinit(struct index *index) {
     release_block(index->slots, index->capacity * sizeof(*index->slots));
-    *index = (struct index){0};
+    *index = (struct index){};
 }

@@ -90,7 +90,7 @@ static void receive_all(struct channel *channel, uint64_t patience, char *bytes,
 }
 
 bool channel_receive(struct channel *channel, uint64_t patience, struct message *message) {
-    *message = (struct message){0};
+    *message = (struct message){};
     const struct message_head *head = &message->head;
     receive_all(channel, patience, (char *)&message->head, sizeof(*head), &message->fds);
     // A profile has at most the highest memlimit.

@@ -22,7 +22,7 @@ const struct verb_entry verb_table[] = {
     {"help", "", "Print the commands and flags", VERB_HELP},
     {"manual", "", "Print the manual page, in roff", VERB_MANUAL},
     {"completion", "", "Print the completion script for bash", VERB_COMPLETION},
-    {0},
+    {},
 };
 
 const struct own_flag own_flags[] = {
@@ -36,7 +36,7 @@ const struct own_flag own_flags[] = {
     {"output", "FORMAT", "The format, whatever the file's ending: " FORMAT_WORDS, 'o'},
     {"help", nullptr, "Print the commands and flags", 'h'},
     {"version", nullptr, "Print the version", 'v'},
-    {0},
+    {},
 };
 
 void list_add(struct text *list, const char *name, const char *value) {
@@ -79,7 +79,7 @@ static struct own_flag find_flag(const char *name, char letter, struct suggestio
             return (struct own_flag){option->name, option->value, .may_lack_value = option->may_lack_value};
         suggestion_offer(nearest, option->name);
     }
-    return (struct own_flag){0};
+    return (struct own_flag){};
 }
 
 static struct error *add_format(struct arguments *arguments, const char *word) {
@@ -251,7 +251,7 @@ static struct error *take_output(struct arguments *arguments) {
 // Its events and its file are not a profile's, and few other options mean anything to it.
 static struct error *take_stat_options(struct arguments *arguments) {
     arguments->stat.given = arguments->list;
-    arguments->list = (struct text){0};
+    arguments->list = (struct text){};
     FOR_EACH_STRING (entry, &arguments->stat.given) {
         const char *value = strchr(entry, '=');
         bool is_for_process = list_entry_is(entry, "timeout") || list_entry_is(entry, "threads");

@@ -45,7 +45,7 @@ int child_follow(int status) {
         sigset_t set;
         sigemptyset(&set);
         sigaddset(&set, WTERMSIG(status));
-        setrlimit(RLIMIT_CORE, &(struct rlimit){0});
+        setrlimit(RLIMIT_CORE, &(struct rlimit){});
         signal(WTERMSIG(status), SIG_DFL);
         sigprocmask(SIG_UNBLOCK, &set, nullptr);
         raise(WTERMSIG(status));

@@ -119,7 +119,7 @@ static void command_deinit(struct command *command) {
 }
 
 static struct error *begin(struct control *control, struct target_process *target, struct session *session) {
-    CLEANUP(command_deinit) struct command command = {0};
+    CLEANUP(command_deinit) struct command command = {};
     session->shares_files = target_shares_files(target);
     TRY(session_command(session, &command));
     AUTO_CLOSE int lender = -1;
@@ -142,7 +142,7 @@ static struct error *begin(struct control *control, struct target_process *targe
 static void announce(const struct control *control, size_t number) {
     const struct options *options = &control->arguments->options;
     bool watches = control->arguments->verb == VERB_PROFILE;
-    AUTO_TEXT struct text line = {0};
+    AUTO_TEXT struct text line = {};
     text_format(&line, "%s %d (", watches ? "profiling" : "recording",
                 control->targets.all.items[number].pid);
     target_describe(&control->targets.all.items[number], 60, &line);
@@ -161,7 +161,7 @@ static void announce(const struct control *control, size_t number) {
 
 static void show_progress(const struct control *control) {
     const struct options *options = &control->arguments->options;
-    struct message_head sum = {0};
+    struct message_head sum = {};
     for (size_t i = 0; i < control->sessions.all.count; i++) {
         const struct message_head *progress = &control->sessions.all.items[i].progress;
         sum = (struct message_head){MAX(sum.kind, progress->kind), MAX(sum.detail, progress->detail),

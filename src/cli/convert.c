@@ -24,11 +24,10 @@ static struct error *read_merged(const struct arguments *arguments, struct profi
 
 // Lines, tiers and thread ids differ between any two runs, so a diff shows them only if it is asked to.
 static struct error *read_pair(const struct arguments *arguments, struct profile *profile) {
-    CLEANUP(profile_deinit) struct profile before = {0}, after = {0};
+    CLEANUP(profile_deinit) struct profile before = {}, after = {};
     TRY(import_file(arguments->targets.items[0], arguments->options.memory_limit, &before,
-                    &(struct style){0}));
-    TRY(import_file(arguments->targets.items[1], arguments->options.memory_limit, &after,
-                    &(struct style){0}));
+                    &(struct style){}));
+    TRY(import_file(arguments->targets.items[1], arguments->options.memory_limit, &after, &(struct style){}));
     return merge_compare(profile, &before, &after);
 }
 
@@ -64,7 +63,7 @@ static struct error *check_output(const struct arguments *arguments, struct outp
 
 static struct error *print_changes(const struct options *options, const struct profile *profile,
                                    const struct style *style) {
-    AUTO_TEXT struct text table = {0};
+    AUTO_TEXT struct text table = {};
     if (!options->quiet && !options_have_direct_file(options))
         TRY(text_report_hottest(profile, 0, style, &table));
     fputs(text_string(&table), stdout);
@@ -78,9 +77,9 @@ struct error *convert_files(const struct arguments *arguments) {
         TRY(check_output(arguments, options->outputs.items[i]));
         TRY(output_check(options->outputs.items[i], &output_stand_in, &naming));
     }
-    CLEANUP(profile_deinit) struct profile profile = {0};
-    struct style seen = {0}, style = options->style;
-    AUTO_TEXT struct text title = {0}, written = {0};
+    CLEANUP(profile_deinit) struct profile profile = {};
+    struct style seen = {}, style = options->style;
+    AUTO_TEXT struct text title = {}, written = {};
     const char *const *paths = arguments->targets.items;
     size_t count = arguments->targets.count;
     style.diff = arguments->diff;

@@ -21,7 +21,7 @@ PRINTF_LIKE(4, 5) static bool report(bool is_well, const char *topic, const char
     va_list arguments;
     va_start(arguments, format);
     AUTO_FREE char *finding = nullptr;
-    AUTO_TEXT struct text line = {0};
+    AUTO_TEXT struct text line = {};
     if (vasprintf(&finding, format, arguments) >= 0)
         style_add_line(&line, finding);
     va_end(arguments);
@@ -39,7 +39,7 @@ static bool report_error(struct error *error, const char *topic, const char *rem
 
 static void try_event(const char *topic, const char *text, const char *remedy) {
     CLEANUP(options_deinit) struct options options;
-    CLEANUP(engine_choice_deinit) struct engine_choice choice = {0};
+    CLEANUP(engine_choice_deinit) struct engine_choice choice = {};
     struct error *error = options_parse(&options, text);
     error = error ? error : engine_select(options.events, &options.engine, &choice);
     if (!error && choice.notice.bytes.count)
@@ -86,7 +86,7 @@ static void examine_machine(void) {
     struct utsname system;
     uname(&system);
     printf("This machine: Linux %s on %s, as uid %u\n", system.release, system.machine, geteuid());
-    AUTO_TEXT struct text library = {0};
+    AUTO_TEXT struct text library = {};
     struct error *error = delivery_find_library(&library);
     report_error(error, "Agent", "make", text_string(&library));
     long paranoid = setting("kernel/perf_event_paranoid", -2);
@@ -105,7 +105,7 @@ static void examine_machine(void) {
            perf_can_trap() ? "by sigtrap"
                            : "by O_ASYNC, which costs more; sigtrap needs Linux 6.1 and no debugger");
     CLEANUP(target_deinit) struct target_process self;
-    struct rlimit locked = {0};
+    struct rlimit locked = {};
     getrlimit(RLIMIT_MEMLOCK, &locked);
     if (!error_dismiss(target_open(&self, getpid())))
         examine_locked_memory(locked.rlim_cur, self.capabilities,
@@ -128,7 +128,7 @@ static void examine_rights(const struct target_process *jvm) {
         report(false, "Kernel stacks", remedy, "it has a seccomp filter, which may block perf_event_open");
     else
         report(true, "Kernel stacks", nullptr, "it may open perf events");
-    AUTO_TEXT struct text limits = {0};
+    AUTO_TEXT struct text limits = {};
     static const char label[] = "Max locked memory";
     const char *line = target_read(jvm, "limits", &limits) ? strstr(text_string(&limits), label) : nullptr;
     char *rest = nullptr;
@@ -139,7 +139,7 @@ static void examine_rights(const struct target_process *jvm) {
 }
 
 static bool examine_delivery(const struct target_process *jvm) {
-    AUTO_TEXT struct text library = {0};
+    AUTO_TEXT struct text library = {};
     if (jvm->has_agent)
         return report(true, "Agent", nullptr, "loaded");
     struct error *error = delivery_find_library(&library);
@@ -151,7 +151,7 @@ static bool examine_delivery(const struct target_process *jvm) {
 }
 
 static bool examine_jvm(struct target_process *jvm) {
-    AUTO_TEXT struct text program = {0};
+    AUTO_TEXT struct text program = {};
     char version[24];
     METRIC_SET(version, target_version(jvm) ? target_version(jvm) : "of unknown version");
     target_describe(jvm, 60, &program);
@@ -177,7 +177,7 @@ static bool examine_jvm(struct target_process *jvm) {
 }
 
 bool doctor_examine(const struct arguments *arguments) {
-    CLEANUP(targets_deinit) struct targets targets = {0};
+    CLEANUP(targets_deinit) struct targets targets = {};
     if ((arguments->targets.count || arguments->all) && log_error(targets_choose(arguments, &targets)))
         return false;
     examine_machine();

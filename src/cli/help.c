@@ -53,7 +53,7 @@ static void print_wrapped(const char *head, int indent, const char *help) {
     enum {
         WIDTH = 100
     };
-    AUTO_TEXT struct text plain = {0};
+    AUTO_TEXT struct text plain = {};
     add_plain(&plain, help);
     int column = printf("%-*s", indent, head);
     for (char *rest = plain.bytes.items; rest;) {
@@ -108,7 +108,7 @@ static void print_roff(const char *text) {
 }
 
 static void print_item(const char *head, const char *help) {
-    AUTO_TEXT struct text plain = {0};
+    AUTO_TEXT struct text plain = {};
     add_plain(&plain, help);
     puts(".TP\n.B");
     print_roff(head);
@@ -116,7 +116,7 @@ static void print_item(const char *head, const char *help) {
 }
 
 static void print_flag_item(struct own_flag flag) {
-    AUTO_TEXT struct text head = {0};
+    AUTO_TEXT struct text head = {};
     if (flag.letter)
         text_format(&head, "-%c, ", flag.letter);
     text_format(&head, "--%s%s%s", flag.name, flag.value ? " " : "", flag.value ? flag.value : "");

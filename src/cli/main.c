@@ -16,7 +16,7 @@ enum {
 };
 
 static bool list_jvms(const struct arguments *arguments) {
-    CLEANUP(targets_deinit) struct targets targets = {0};
+    CLEANUP(targets_deinit) struct targets targets = {};
     if (log_error(targets_find(arguments, &targets)))
         return false;
     targets_print(&targets, stdout);
@@ -24,7 +24,7 @@ static bool list_jvms(const struct arguments *arguments) {
 }
 
 static bool list_events(const struct arguments *arguments) {
-    AUTO_TEXT struct text lines = {0};
+    AUTO_TEXT struct text lines = {};
     engine_list_events(&arguments->options.engine, &lines);
     fputs(text_string(&lines), stdout);
     return !lines.failed;

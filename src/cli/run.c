@@ -27,7 +27,7 @@ static void run_deinit(struct run *run) {
 
 static struct error *prepare(struct run *run) {
     CLEANUP(session_deinit) struct session trial;
-    AUTO_TEXT struct text library = {0};
+    AUTO_TEXT struct text library = {};
     TRY(session_init(&trial, run->arguments, getpid(), false));
     TRY(delivery_find_library(&library));
     if (strpbrk(text_string(&library), "='"))
@@ -56,7 +56,7 @@ static _Noreturn void become_program(const struct run *run) {
         words[0] = words[1];
         words[1] = run->agent.bytes.items;
     } else {
-        AUTO_TEXT struct text options = {0};
+        AUTO_TEXT struct text options = {};
         const char *before = getenv("JAVA_TOOL_OPTIONS");
         text_format(&options, "'%s' %s", text_string(&run->agent), before ? before : "");
         setenv("JAVA_TOOL_OPTIONS", text_string(&options), true);
@@ -91,7 +91,7 @@ static struct error *welcome(struct run *run) {
     TRY(target_open(&jvm, peer.pid));
     bool is_first = is_first_to_record(run);
     struct session *session = &run->sessions.all.items[run->sessions.all.count++];
-    struct command command = {0};
+    struct command command = {};
     struct error *error = session_init(session, run->arguments, peer.pid, !is_first);
     session->shares_files = target_shares_files(&jvm);
     session->channel.fd = fd;

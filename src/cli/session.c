@@ -31,7 +31,7 @@ void session_deinit(struct session *session) {
 // In a file's pattern, a percent sign of the folder's must be doubled.
 static struct error *add_path(struct text *list, const char *name, const char *path) {
     AUTO_FREE char *folder = path[0] == '/' ? nullptr : getcwd(nullptr, 0);
-    AUTO_TEXT struct text absolute = {0};
+    AUTO_TEXT struct text absolute = {};
     if (path[0] != '/' && !folder)
         return error_from_code(errno, "cannot find the working folder");
     for (const char *at = folder; at && *at; at++)
@@ -77,7 +77,7 @@ struct error *session_command(struct session *session, struct command *command) 
 }
 
 void session_log(const struct session *session, enum log_level level, const char *text) {
-    AUTO_TEXT struct text line = {0};
+    AUTO_TEXT struct text line = {};
     if (session->is_among_many)
         text_format(&line, "%d: ", session->pid);
     style_add_line(&line, text);
@@ -108,7 +108,7 @@ static bool lacks_kernel(const struct session *session, const struct profile *pr
 
 static void show(const struct session *session, const struct profile *profile) {
     const struct options *options = &session->arguments->options;
-    AUTO_TEXT struct text table = {0};
+    AUTO_TEXT struct text table = {};
     bool is_unsplit = false;
     for (size_t i = 0; i < profile->metric_count && !options->quiet; i++) {
         const struct metric *metric = &profile->metrics[i];
@@ -145,7 +145,7 @@ static void take_profile(struct session *session, struct message *message) {
     naming->time = (time_t)head->time;
     uint64_t cpu = destination_cpu_time(&session->files);
     CLEANUP(profile_deinit) struct profile profile;
-    AUTO_TEXT struct text said = {0};
+    AUTO_TEXT struct text said = {};
     struct error *error = transfer_read(text_string(&message->body), message->body.bytes.count, &profile);
     bool is_answered = !error && occasion == OCCASION_EXIT;
     text_deinit(&message->body);

@@ -51,7 +51,7 @@ static struct error *count_command(char **words, struct stat_report *report, int
     AUTO_CLOSE int signals = child.signals;
     if (!error && child.pid == 0) {
         close(gate[1]);
-        if (read(gate[0], &(char){0}, 1) != 1)
+        if (read(gate[0], &(char){}, 1) != 1)
             _exit(EXIT_FAILURE);
         child_become(words);
     }
@@ -77,7 +77,7 @@ static struct error *find_process(const struct arguments *arguments, pid_t *pid)
         *pid = (pid_t)strtol(word, nullptr, 10);
         return nullptr;
     }
-    CLEANUP(targets_deinit) struct targets targets = {0};
+    CLEANUP(targets_deinit) struct targets targets = {};
     TRY(targets_choose(arguments, &targets));
     *pid = targets.all.items->pid;
     return nullptr;
@@ -86,7 +86,7 @@ static struct error *find_process(const struct arguments *arguments, pid_t *pid)
 static void read_thread_names(pid_t pid, struct stat_report *report) {
     for (size_t i = 0; i < report->counters.threads.count; i++) {
         char path[64];
-        AUTO_TEXT struct text name = {0};
+        AUTO_TEXT struct text name = {};
         snprintf(path, sizeof(path), "/proc/%d/task/%d/comm", pid, report->counters.threads.items[i].tid);
         process_read_file(path, &name);
         text_format(&report->thread_names, "%.*s%c", (int)MAX(name.bytes.count, 1) - 1, text_string(&name),
@@ -97,7 +97,7 @@ static void read_thread_names(pid_t pid, struct stat_report *report) {
 // A process that has ended but has not been waited for still has a folder.
 static bool has_ended(pid_t pid) {
     char path[64];
-    AUTO_TEXT struct text status = {0};
+    AUTO_TEXT struct text status = {};
     snprintf(path, sizeof(path), "/proc/%d/status", pid);
     return !process_read_file(path, &status) ||
            (*status_field(&status, "State:") == 'Z' && status_last_number(&status, "Threads:", 1) == 1);
@@ -133,13 +133,13 @@ static struct error *count_process(const struct arguments *arguments, struct sta
 }
 
 static struct error *count_and_report(const struct arguments *arguments, int *status) {
-    CLEANUP(report_deinit) struct stat_report report = {0};
+    CLEANUP(report_deinit) struct stat_report report = {};
     const char *path = arguments->stat.file;
     TRY(path ? atomic_file_check(path) : nullptr);
     TRY(choose_events(arguments, &report));
     TRY(arguments->program ? count_command(arguments->program, &report, status)
                            : count_process(arguments, &report));
-    TRY(counters_read(&report.counters, (struct count[MAX_COUNTED]){0}));
+    TRY(counters_read(&report.counters, (struct count[MAX_COUNTED]){}));
     // The standard output may be the command's.
     if (!path)
         return stat_report_write(&report, arguments->stat.as_json, arguments->program ? stderr : stdout);

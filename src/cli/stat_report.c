@@ -27,7 +27,7 @@ static void add_ratio(struct sheet *sheet, const char *name, double numerator, d
 // An event that has never had a counter has no estimate.
 static void derive(const struct stat_report *report, struct sheet *sheet) {
     const struct counted *counted = &report->counters.counted;
-    struct profile metrics = {0};
+    struct profile metrics = {};
     const struct count *counts[MAX_METRICS];
     for (size_t i = 0; i < counted->count; i++) {
         const struct event *event = counted->events[i];
@@ -50,7 +50,7 @@ static void derive(const struct stat_report *report, struct sheet *sheet) {
 
 // With no thread, it is that of all.
 static struct sheet sheet_of(const struct stat_report *report, const size_t *thread) {
-    struct sheet sheet = {0};
+    struct sheet sheet = {};
     for (size_t i = thread ? *thread : 0; i < (thread ? *thread + 1 : report->counters.threads.count); i++)
         counters_add_thread(&report->counters, i, sheet.counts);
     derive(report, &sheet);
@@ -58,7 +58,7 @@ static struct sheet sheet_of(const struct stat_report *report, const size_t *thr
 }
 
 static void print_plain(FILE *out, const char *string) {
-    AUTO_TEXT struct text line = {0};
+    AUTO_TEXT struct text line = {};
     style_add_line(&line, string);
     fputs(text_string(&line), out);
 }
@@ -111,7 +111,7 @@ static void print_text(const struct stat_report *report, FILE *out) {
 }
 
 static void print_json_string(FILE *out, const char *before, const char *string) {
-    AUTO_TEXT struct text valid = {0};
+    AUTO_TEXT struct text valid = {};
     text_append_utf8(&valid, string, strlen(string));
     fprintf(out, "%s\"", before);
     for (const char *at = text_string(&valid); *at; at++)

@@ -60,7 +60,7 @@ static enum fit fit_of(const struct arguments *arguments, const struct target_pr
 // `name` is null for all.
 static struct error *add_named(const struct arguments *arguments, const char *name, bool must_be_clear,
                                struct targets *targets) {
-    CLEANUP(targets_deinit) struct targets jvms = {0}, fitting = {0};
+    CLEANUP(targets_deinit) struct targets jvms = {}, fitting = {};
     process_each_file(AT_FDCWD, "/proc", add_if_jvm, &jvms);
     enum fit best = FIT_OPTIONS;
     for (size_t i = 0; i < jvms.all.count; i++)
@@ -130,7 +130,7 @@ void targets_print(const struct targets *targets, FILE *out) {
         char uid[16], version[24];
         snprintf(uid, sizeof(uid), "%u", jvm->uid);
         METRIC_SET(version, target_version(jvm) ? target_version(jvm) : "?");
-        AUTO_TEXT struct text program = {0};
+        AUTO_TEXT struct text program = {};
         target_describe(jvm, 200, &program);
         fprintf(out, "%7d  %-10s  %-10s  %-5s  %s\n", jvm->pid, user ? user->pw_name : uid, version,
                 !jvm->can_see_memory ? "?"

@@ -24,7 +24,7 @@ static struct hwagent_alarm *take_free(void) {
 }
 
 static struct error *open_event(struct hwagent_alarm *alarm, const char *name) {
-    CLEANUP(counted_deinit) struct counted counted = {0};
+    CLEANUP(counted_deinit) struct counted counted = {};
     TRY(counted_add(&counted, name));
     TRY(counted_finish(&counted));
     if (counted.groups.items->lane_count > 1)

@@ -7,7 +7,7 @@
 struct alarms alarms;
 
 static bool halt(const struct hwagent_alarm *alarm, uint64_t *count) {
-    struct perf_reading reading = {0};
+    struct perf_reading reading = {};
     bool has_read = ioctl(alarm->open.fds[0], PERF_EVENT_IOC_DISABLE, 0) == 0 &&
                     perf_counting_read(&alarm->open, &reading);
     *count = reading.values[0];

@@ -73,7 +73,7 @@ static struct error *open_thread(struct counters *counters, pid_t tid, enum coun
 
 // The application comes first.
 static struct error *check_descriptors(struct counters *counters, size_t threads) {
-    struct rlimit limit = {0};
+    struct rlimit limit = {};
     size_t each = counters->lane_count = 0;
     for (size_t i = 0; i < counters->counted.groups.count; i++) {
         const struct counted_group *group = &counters->counted.groups.items[i];
@@ -157,8 +157,8 @@ struct error *counters_open_process(struct counters *counters, pid_t pid) {
     char folder[32];
     snprintf(folder, sizeof(folder), pid == getpid() ? "/proc/self/task" : "/proc/%d/task", pid);
     for (int try = 1;; try++) {
-        CLEANUP(tids_deinit) struct tids before = {0};
-        CLEANUP(tids_deinit) struct tids after = {0};
+        CLEANUP(tids_deinit) struct tids before = {};
+        CLEANUP(tids_deinit) struct tids after = {};
         process_each_file(AT_FDCWD, folder, add_tid, &before);
         TRY(check_descriptors(counters, before.all.count));
         for (size_t i = 0; i < before.all.count; i++)
@@ -242,7 +242,7 @@ static uint64_t since(uint64_t origin, uint64_t now) {
 
 // On a hybrid CPU every lane is enabled all the time, and each runs on its own type of core.
 static struct count count_of(const struct counted_lane *lanes, size_t lane_count, size_t member) {
-    struct count count = {0};
+    struct count count = {};
     for (const struct counted_lane *lane = lanes; lane < lanes + lane_count; lane++) {
         count.value += since(lane->origin.values[member], lane->last.values[member]);
         count.times.running += since(lane->origin.times.running, lane->last.times.running);

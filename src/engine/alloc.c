@@ -147,7 +147,7 @@ static void JNICALL on_allocation(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread, 
                                   jlong size) {
     (void)jvmti, (void)thread, (void)class;
     const struct java *java = shared.java;
-    struct tracked tracked = {0};
+    struct tracked tracked = {};
     if (!atomic_load_explicit(&shared.is_on, memory_order_relaxed))
         return;
     if (atomic_load_explicit(&shared.tracks, memory_order_relaxed)) {
@@ -160,7 +160,7 @@ static void JNICALL on_allocation(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread, 
 }
 
 static void destroy(struct engine *engine) {
-    CLEANUP(java_leave) struct java_visit visit = {0};
+    CLEANUP(java_leave) struct java_visit visit = {};
     if (engine->ops == &live_ops) {
         atomic_store(&shared.tracks, false);
         if (!error_dismiss(java_enter(shared.java, &visit)) && visit.jni)
@@ -177,7 +177,7 @@ static struct error *subscribe(struct java *java, uint64_t interval) {
         uint8_t bits[sizeof(jvmtiCapabilities)];
     } capabilities = {
         .bits = {[CAPABILITY_SAMPLED_OBJECT_ALLOC / 8] = 1 << CAPABILITY_SAMPLED_OBJECT_ALLOC % 8}};
-    void *callbacks[EVENT_SAMPLED_OBJECT_ALLOC - JVMTI_MIN_EVENT_TYPE_VAL + 1] = {0};
+    void *callbacks[EVENT_SAMPLED_OBJECT_ALLOC - JVMTI_MIN_EVENT_TYPE_VAL + 1] = {};
     callbacks[ARRAY_SIZE(callbacks) - 1] = on_allocation;
     // NOLINTBEGIN(bugprone-invalid-enum-default-initialization): a zero ends the list
     struct subscription_terms terms = {"allocations",

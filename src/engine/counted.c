@@ -5,7 +5,7 @@
 static const struct engine_settings settings = {.clock = CLOCK_MONOTONIC};
 
 struct error *counted_try(const struct event *event) {
-    AUTO_TEXT struct text notice = {0};
+    AUTO_TEXT struct text notice = {};
     struct fitting fitting;
     fitting_init(&fitting, &settings, &notice);
     if (!event_is_perfs(event))
@@ -28,7 +28,7 @@ struct error *counted_add(struct counted *counted, const char *name) {
 }
 
 struct error *counted_finish(struct counted *counted) {
-    AUTO_TEXT struct text notice = {0};
+    AUTO_TEXT struct text notice = {};
     for (size_t next = 0; next < counted->count;) {
         struct fitting fitting;
         fitting_init(&fitting, &settings, &notice);

@@ -88,7 +88,7 @@ static int try_variants(struct fitting *fitting, struct fitted *fitted, struct p
         struct fitted other = *fitted;
         other.attr.exclude_guest = variant % 2;
         other.attr.precise_ip -= variant / 2;
-        if (try_events(fitting, &other, 1, &(struct perf_event_attr){0}) == 0) {
+        if (try_events(fitting, &other, 1, &(struct perf_event_attr){}) == 0) {
             *fitted = other;
             return 0;
         }
@@ -178,7 +178,7 @@ struct error *fit_leader(struct fitting *fitting, const struct event *event, uin
 
 struct error *fit_counter(struct fitting *fitting, const struct event *event) {
     fitting->count = 0;
-    TRY(fit(fitting, event, (struct perf_event_attr){0}));
+    TRY(fit(fitting, event, (struct perf_event_attr){}));
     fitting->count = 1;
     return nullptr;
 }
@@ -206,9 +206,9 @@ struct error *fitting_check_room(const struct fitting *fitting) {
 }
 
 struct error *fit_member(struct fitting *fitting, const struct event *event) {
-    TRY(fit(fitting, event, (struct perf_event_attr){0}));
+    TRY(fit(fitting, event, (struct perf_event_attr){}));
     const char *leader = fitting->events[0].event->name;
-    if (try_events(fitting, fitting->events, fitting->count + 1, &(struct perf_event_attr){0}) != 0)
+    if (try_events(fitting, fitting->events, fitting->count + 1, &(struct perf_event_attr){}) != 0)
         return error_create(
             "%s does not fit in the group of %s: the PMU cannot count them all at once; give it "
             "after another event",
@@ -232,7 +232,7 @@ void fitting_describe(const struct fitting *fitting, size_t pages, struct perf_s
     whole.count = 1 + setup->member_count;
     // Where an event counts more truly than it samples, a second one gives the weights.
     if (pages && event_code(leader->event, 0)->counting_bits && whole.count < PERF_MAX_GROUP) {
-        struct text *notice = whole.notice = &(struct text){0};
+        struct text *notice = whole.notice = &(struct text){};
         struct error *error = fit_member(&whole, leader->event);
         setup->weighed_by = error ? 0 : whole.count - 1;
         error_destroy(error);

@@ -29,7 +29,7 @@ struct listing {
 // well.
 static void try_event(const struct listing *listing, const struct event *event, struct text *reason) {
     struct fitting fitting;
-    AUTO_TEXT struct text notice = {0};
+    AUTO_TEXT struct text notice = {};
     fitting_init(&fitting, listing->settings, &notice);
     struct error *error = event_is_perfs(event) ? fit_leader(&fitting, event, event->default_interval, 0)
                                                 : engine_check_jvm(event, listing->settings);
@@ -44,7 +44,7 @@ static void add_refusal(struct listing *listing, const char *name, const char *r
     while (place < listing->refusals.count &&
            strcmp(text_string(&listing->refusals.items[place].reason), reason) != 0)
         place++;
-    if (place == listing->refusals.count && !vec_push(&listing->refusals, (struct refusal){0}))
+    if (place == listing->refusals.count && !vec_push(&listing->refusals, (struct refusal){}))
         return;
     struct refusal *refusal = &listing->refusals.items[place];
     if (refusal->count == 0)
@@ -55,7 +55,7 @@ static void add_refusal(struct listing *listing, const char *name, const char *r
 
 static void visit(void *context, const char *description, const struct event *event) {
     struct listing *listing = context;
-    AUTO_TEXT struct text own_reason = {0};
+    AUTO_TEXT struct text own_reason = {};
     bool is_tracepoint = event->kind == EVENT_TRACEPOINT;
     struct text *reason = is_tracepoint ? &listing->tracepoints[event->needs_kernel].reason : &own_reason;
     if (!is_tracepoint || !listing->tracepoints[event->needs_kernel].is_tried)

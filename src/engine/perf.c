@@ -34,7 +34,7 @@ static uint64_t first_period(struct perf_engine *engine) {
 static bool arm(struct engine *base, struct stream *stream, struct target target) {
     struct perf_engine *engine = perf_engine_of(base);
     const struct perf_setup *setup = &engine->setup;
-    *stream = (struct stream){0};
+    *stream = (struct stream){};
     bool opened =
         take(setup, 1) <= engine->budget && (stream->lanes = calloc(setup->lane_count, sizeof(struct lane)));
     for (size_t i = 0; opened && i < setup->lane_count; i++) {

@@ -64,7 +64,7 @@ static struct error *use_timers(struct selection *selection, struct error *cause
     request->interval = interval;
     for (size_t i = 0; i < request->counter_count; i++) {
         struct fitting alone = selection->fitting;
-        AUTO_TEXT struct text unsaid = {0};
+        AUTO_TEXT struct text unsaid = {};
         alone.notice = &unsaid;
         selection->choice->omissions[i] =
             fit_leader(&alone, request->counters[i], request->counters[i]->default_interval, 0);
@@ -191,7 +191,7 @@ static struct error *select_cpu_time(struct selection *selection) {
 static struct error *select_cpu_instead(struct selection *selection, struct error *cause) {
     struct event_request *request = &selection->request;
     const struct event *cycles = request->event;
-    AUTO_TEXT struct text name = {0};
+    AUTO_TEXT struct text name = {};
     text_format(&name, "cpu%s%s%s", cycles->in_user || cycles->in_kernel ? ":" : "",
                 cycles->in_user ? "u" : "", cycles->in_kernel ? "k" : "");
     fitting_note(&selection->fitting, cause, "Sampling cpu instead.");
@@ -246,7 +246,7 @@ static struct error *select_own(struct selection *selection) {
 
 struct error *engine_select(const struct event_request *request, const struct engine_settings *settings,
                             struct engine_choice *choice) {
-    *choice = (struct engine_choice){0};
+    *choice = (struct engine_choice){};
     CLEANUP(selection_deinit) struct selection selection = {*request, .choice = choice};
     fitting_init(&selection.fitting, settings, &choice->notice);
     selection.fitting.filter = request->filter;

@@ -15,7 +15,7 @@ bool timer_stream_arm(struct engine *base, struct stream *stream, struct target 
     struct sigevent event = {
         .sigev_notify = SIGEV_THREAD_ID, .sigev_signo = base->signal, .sigev_value.sival_ptr = target.cookie};
     event._sigev_un._tid = target.tid;
-    *stream = (struct stream){0};
+    *stream = (struct stream){};
     if (syscall(SYS_timer_create, task_cpu_clock(target.tid), &event, &stream->timer.id) != 0)
         return false;
     // Each of the thread's first ticks must have the same chance of being its first sample, even if it ends

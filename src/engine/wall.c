@@ -8,7 +8,7 @@ static bool arm(struct engine *base, struct stream *stream, struct target target
     struct watched *watched = watcher_add(&engine->watcher, target.tid);
     if (!watched)
         return false;
-    *stream = (struct stream){0};
+    *stream = (struct stream){};
     watched->has_timer = !watched->subject.switches && timer_stream_arm(base, stream, target);
     stream->watched = watched;
     bool is_lesser = engine->counts_running ? !watched->has_timer

@@ -23,8 +23,8 @@ static bool read_file(const struct pmus *pmus, const char *pmu, const char *file
 
 static void add_pmu(const char *name, void *context) {
     struct pmus *pmus = context;
-    AUTO_TEXT struct text content = {0};
-    struct pmu pmu = {0};
+    AUTO_TEXT struct text content = {};
+    struct pmu pmu = {};
     uint64_t type;
     if (strlen(name) >= sizeof(pmu.name) || !read_file(pmus, name, "type", &content) ||
         !event_read_number(text_string(&content), &type))
@@ -44,7 +44,7 @@ static void add_pmu(const char *name, void *context) {
 }
 
 void pmus_init(struct pmus *pmus, const char *root) {
-    *pmus = (struct pmus){0};
+    *pmus = (struct pmus){};
     if (asprintf(&pmus->folder, "%s/sys/bus/event_source/devices", root) < 0)
         pmus->folder = nullptr;
     else
@@ -117,7 +117,7 @@ struct error *pmu_set_term(const struct pmus *pmus, const struct pmu *pmu, const
         *field = value;
         return nullptr;
     }
-    AUTO_TEXT struct text format = {0};
+    AUTO_TEXT struct text format = {};
     if (!pmu_read(pmus, pmu, "format", term, &format))
         return error_from_code(ENOENT, "%s has no term %s", pmu->name, term);
     const char *at = strchr(text_string(&format), ':');

@@ -80,7 +80,7 @@ static struct error *parse_breakpoint(struct lookup *lookup, char *text, struct 
     uint64_t length = 0, offset = take_offset(text), address;
     if (length_text && (!is_number(length_text, &length) || !is_watchable(length)))
         return error_create("event '%s': the length is 1, 2, 4 or 8, not '%s'", event->name, length_text);
-    CLEANUP(symbol_deinit) struct found_symbol symbol = {0};
+    CLEANUP(symbol_deinit) struct found_symbol symbol = {};
     if (!is_number(text, &address)) {
         TRY(find_symbol(nullptr, text, event, &symbol));
         address = symbol.address;
@@ -131,7 +131,7 @@ static struct error *parse_uprobe(struct lookup *lookup, char *text, struct even
     }
     if (!*name && !offset)
         return error_create("event '%s' names no function: give uprobe:LIBRARY:FUNCTION", event->name);
-    CLEANUP(symbol_deinit) struct found_symbol symbol = {0};
+    CLEANUP(symbol_deinit) struct found_symbol symbol = {};
     TRY(find_symbol(library, name, event, &symbol));
     if (symbol.is_indirect)
         return error_create("event '%s': the loader chooses among several %s; give event=%s", event->name,
@@ -161,7 +161,7 @@ const struct family probe_family = {parse};
 
 static struct error *parse_function(struct lookup *lookup, const char *text, struct event *event) {
     (void)lookup;
-    CLEANUP(symbol_deinit) struct found_symbol symbol = {0};
+    CLEANUP(symbol_deinit) struct found_symbol symbol = {};
     if (*text)
         TRY(symbol_search(nullptr, text, &symbol));
     if (symbol.is_function)

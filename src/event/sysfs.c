@@ -35,7 +35,7 @@ void event_set_numbers(struct lookup *lookup, struct event_code numbers, struct 
 
 // "TYPE:CONFIG[:CONFIG1[:CONFIG2]]".
 static void parse_numbers(struct lookup *lookup, const char *text, struct event *event) {
-    uint64_t numbers[4] = {0};
+    uint64_t numbers[4] = {};
     size_t count = 1;
     text = event_read_number(text, numbers);
     while (text && *text == ':' && count < ARRAY_SIZE(numbers))
@@ -116,7 +116,7 @@ static struct error *apply_named_event(struct terms *terms, struct text *definit
 static struct error *apply_terms(struct terms *terms, char *list) {
     for (char *name; list;) {
         const char *value = next_term(&list, &name);
-        AUTO_TEXT struct text definition = {0};
+        AUTO_TEXT struct text definition = {};
         uint64_t raw;
         if (!value && (!*name || generic_on_pmu(terms->lookup, name, terms->pmu, terms->event)))
             continue;
@@ -162,7 +162,7 @@ static struct error *parse_on_pmu(struct lookup *lookup, const char *text, const
     const struct pmu *pmu = text_same_word(name, "raw") ? &raw : pmus_find(pmus, name);
     if (pmu)
         return parse_terms(lookup, pmu, slash + 1, strlen(slash) - 2, event);
-    AUTO_TEXT struct text others = {0};
+    AUTO_TEXT struct text others = {};
     for (size_t i = 0; i < MIN(pmus->all.count, 12); i++)
         text_format(&others, "%s %s", i ? "," : "; it has", pmus->all.items[i].name);
     return event_set_absent(
@@ -175,7 +175,7 @@ static struct error *parse_on_pmu(struct lookup *lookup, const char *text, const
 // On a hybrid CPU, each type of core that knows the name has its own code for it.
 static struct error *parse_name(struct lookup *lookup, const char *text, struct event *event) {
     const struct pmus *pmus = lookup_pmus(lookup);
-    AUTO_TEXT struct text definition = {0};
+    AUTO_TEXT struct text definition = {};
     for (size_t i = 0; i < pmus->all.count && (event->kind == EVENT_UNKNOWN || i < pmus->core_count); i++) {
         pmu_each_name(pmus, &pmus->all.items[i], "events", offer, lookup);
         if (pmu_read(pmus, &pmus->all.items[i], "events", text, &definition))
@@ -211,7 +211,7 @@ struct listing {
 
 static void list(const char *name, void *context) {
     const struct listing *listing = context;
-    AUTO_TEXT struct text definition = {0}, spelling = {0};
+    AUTO_TEXT struct text definition = {}, spelling = {};
     text_format(&spelling, "%s/%s/", listing->pmu->name, name);
     if (pmu_read(&listing->lookup->pmus, listing->pmu, "events", name, &definition))
         lookup_visit(listing->lookup, &sysfs_family, text_string(&spelling), text_string(&definition),

@@ -88,7 +88,7 @@ static bool read_line(char *line, struct cpu *cpu) {
 static uint64_t find_config(const char *root, struct cpu *cpu) {
     char path[PATH_MAX];
     snprintf(path, sizeof(path), "%s/proc/cpuinfo", root);
-    AUTO_TEXT struct text cpus = {0};
+    AUTO_TEXT struct text cpus = {};
     process_read_file(path, &cpus);
     uint64_t config = 0;
     for (char *rest = cpus.bytes.items; rest;) {
@@ -107,7 +107,7 @@ static struct error *parse(struct lookup *lookup, const char *text, struct event
     metric_copy_text(event->generic_name, "ticks");
     event->chooses_modes = event->in_user = true;
     event->default_interval = 5000011;
-    struct cpu cpu = {0};
+    struct cpu cpu = {};
     uint64_t config = find_config(lookup->root, &cpu);
     if (!config)
         return event_set_absent(
@@ -119,7 +119,7 @@ static struct error *parse(struct lookup *lookup, const char *text, struct event
     *event_add_core(lookup, event, 0) = (struct event_code){.type = PERF_TYPE_RAW, .config = config};
     for (size_t i = 0; i < pmus->core_count; i++) {
         const struct pmu *pmu = &pmus->all.items[i];
-        struct event_code *code = event_on_pmu(lookup, event, pmu), checkpointed = {0};
+        struct event_code *code = event_on_pmu(lookup, event, pmu), checkpointed = {};
         code->config =
             cpu.vendor == INTEL && pmus->core_count > 1 && strcmp(pmu->name, "cpu_core") != 0 ? ATOM : config;
         // With this bit, a transaction that aborts takes its branches back.

@@ -49,7 +49,7 @@ static bool update_line(struct line *line, const struct stacks *stacks) {
 struct error *collapsed_write(const struct profile *profile, size_t metric, const struct style *style,
                               FILE *out) {
     CLEANUP(stacks_deinit) struct stacks stacks;
-    CLEANUP(line_deinit) struct line line = {0};
+    CLEANUP(line_deinit) struct line line = {};
     TRY(stacks_init(&stacks, profile, metric, style));
     bool by_weight = style_weighs(style, profile, metric);
     for (size_t i = 0; i < stacks_count(&stacks) && !ferror_unlocked(out); i++) {

@@ -22,7 +22,7 @@ struct error *filter_init(struct filter *filter, const struct style *style, cons
     if (!filter->matches)
         return &error_no_memory;
     // A pattern may spell a name as it is shown, or plainly with slashes or with dots.
-    const struct style spellings[] = {*style, {0}, {.dotted = true}};
+    const struct style spellings[] = {*style, {}, {.dotted = true}};
     for (uint32_t id = 1; id < profile->frames.count; id++) {
         filter->matches[id] = filter->matches[profile->frames.items[id].outer];
         for (size_t i = 0; i < ARRAY_SIZE(spellings); i++) {

@@ -18,7 +18,7 @@ static const uint8_t viewer_page[] = {
 };
 
 static void add_text(struct text *json, const char *name, const char *text) {
-    AUTO_TEXT struct text line = {0};
+    AUTO_TEXT struct text line = {};
     style_add_line(&line, text);
     text_format(json, "\"%s\":\"", name);
     for (const char *at = text_string(&line); *at; at++) {
@@ -46,7 +46,7 @@ static void close_with(struct text *json, const char *bracket) {
 static void add_metrics(struct text *json, const struct profile *profile) {
     text_add(json, "\"metrics\":[");
     for (size_t i = 0; i < profile->metric_count; i++) {
-        AUTO_TEXT struct text quality = {0};
+        AUTO_TEXT struct text quality = {};
         quality_describe(profile, i, true, &quality);
         text_add(json, "{");
         add_text(json, "name", profile->metrics[i].name);
@@ -75,7 +75,7 @@ static void add_ratios(struct text *json, const struct profile *profile, const s
 }
 
 static void put_facts(struct packer *packer, const struct profile *profile, const struct style *style) {
-    AUTO_TEXT struct text json = {0};
+    AUTO_TEXT struct text json = {};
     text_add(&json, "{");
     add_text(&json, "title", style->title ? style->title : "");
     add_text(&json, "command", profile_text(profile, profile->command));

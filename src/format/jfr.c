@@ -323,7 +323,7 @@ static void choose_events(struct writer *writer) {
                 {"alloc", JFR_ALLOCATION},
                 {"live", JFR_LIVE},
                 {"lock", JFR_MONITOR}};
-    bool is_taken[JFR_TYPE_COUNT] = {0};
+    bool is_taken[JFR_TYPE_COUNT] = {};
     for (size_t i = 0; i < writer->profile->metric_count; i++) {
         const struct metric *metric = &writer->profile->metrics[i];
         enum jfr_type type = JFR_EXECUTION;

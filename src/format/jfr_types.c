@@ -198,7 +198,7 @@ static void add_type(struct tree_writer *writer, enum jfr_type number) {
 }
 
 void jfr_add_metadata(struct text *out) {
-    struct tree_writer writer = {0};
+    struct tree_writer writer = {};
     add_element(&writer, "root", (const char *[]){nullptr}, 2);
     add_element(&writer, "metadata", (const char *[]){nullptr}, JFR_TYPE_COUNT - JFR_BOOLEAN);
     for (enum jfr_type type = JFR_BOOLEAN; type < JFR_TYPE_COUNT; type++)

@@ -27,8 +27,8 @@ struct error *occurrences_init(struct occurrences *all, const struct profile *pr
     };
     *all = (struct occurrences){profile, .has_live = !profile->keeps_journal || !style->has_more_parts,
                                 .thread_ids = calloc(profile->threads.count, sizeof(uint32_t))};
-    CLEANUP(index_deinit) struct index tids = {0};
-    CLEANUP(index_deinit) struct index names = {0};
+    CLEANUP(index_deinit) struct index tids = {};
+    CLEANUP(index_deinit) struct index names = {};
     bool is_sound = all->thread_ids;
     for (uint32_t id = 0; is_sound && id < profile->threads.count; id++) {
         uint32_t same = id ? find_earlier(profile, &names, id, true, &is_sound) : 0,

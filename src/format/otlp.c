@@ -79,7 +79,7 @@ static void writer_deinit(struct writer *writer) {
 
 // Writes a field of the outermost message, and clears it.
 static void put(struct writer *writer, unsigned field, struct text *message) {
-    AUTO_TEXT struct text head = {0};
+    AUTO_TEXT struct text head = {};
     protobuf_add_varint(&head, field << 3 | WIRE_BYTES);
     protobuf_add_varint(&head, message->bytes.count);
     fwrite(text_string(&head), 1, head.bytes.count, writer->out);
@@ -100,14 +100,14 @@ static uint32_t intern(struct writer *writer, enum table table, struct text *ent
 }
 
 static uint32_t text_index(struct writer *writer, const char *text) {
-    AUTO_TEXT struct text copy = {0};
+    AUTO_TEXT struct text copy = {};
     text_add(&copy, text);
     return intern(writer, TEXTS, &copy);
 }
 
 // A text, or with none a number.
 static void add_value(struct text *attribute, const char *text, uint64_t number) {
-    AUTO_TEXT struct text value = {0};
+    AUTO_TEXT struct text value = {};
     if (text)
         protobuf_add_bytes(&value, ANY_STRING, text, strlen(text));
     else
@@ -117,7 +117,7 @@ static void add_value(struct text *attribute, const char *text, uint64_t number)
 
 static void add_attribute(struct writer *writer, struct text *list, const char *key, const char *text,
                           uint64_t number) {
-    AUTO_TEXT struct text attribute = {0};
+    AUTO_TEXT struct text attribute = {};
     protobuf_add_number(&attribute, ATTRIBUTE_KEY, text_index(writer, key));
     add_value(&attribute, text, number);
     protobuf_add_varint(list, intern(writer, ATTRIBUTES, &attribute));
@@ -126,7 +126,7 @@ static void add_attribute(struct writer *writer, struct text *list, const char *
 static uint32_t routine_index(struct writer *writer, uint32_t frame) {
     const struct profile *profile = writer->profile;
     const struct function *function = &profile->functions.items[profile->frames.items[frame].function];
-    AUTO_TEXT struct text routine = {0};
+    AUTO_TEXT struct text routine = {};
     if (profile->frames.items[frame].kind == FRAME_KERNEL)
         text_add(&writer->name, profile_text(profile, function->name));
     else
@@ -140,8 +140,8 @@ static uint32_t routine_index(struct writer *writer, uint32_t frame) {
 
 static uint32_t place_index(struct writer *writer, uint32_t id) {
     const struct frame *frames = writer->profile->frames.items;
-    AUTO_TEXT struct text place = {0};
-    AUTO_TEXT struct text part = {0};
+    AUTO_TEXT struct text place = {};
+    AUTO_TEXT struct text part = {};
     for (uint32_t at = id; at; at = frames[at].outer) {
         protobuf_add_number(&part, LINE_FUNCTION, routine_index(writer, at));
         protobuf_add_number(&part, LINE_NUMBER, frames[at].line - (frames[at].line > 0));
@@ -228,7 +228,7 @@ static struct error *add_rows(struct writer *writer, const struct style *style) 
     const struct profile *profile = writer->profile;
     const struct row *rows = profile->rows.items;
     AUTO_FREE uint32_t *kept = malloc(profile->rows.count * sizeof(*kept));
-    AUTO_TEXT struct text attributes = {0};
+    AUTO_TEXT struct text attributes = {};
     CLEANUP(filter_deinit) struct filter filter;
     TRY(filter_init(&filter, style, profile));
     if (!kept)
@@ -302,8 +302,8 @@ struct error *otlp_write(const struct profile *profile, size_t metric, const str
     (void)metric;
     CLEANUP(writer_deinit)
     struct writer writer = {profile, out, .places = calloc(profile->frames.count, sizeof(uint32_t))};
-    AUTO_TEXT struct text resources = {0};
-    AUTO_TEXT struct text scopes = {0};
+    AUTO_TEXT struct text resources = {};
+    AUTO_TEXT struct text scopes = {};
     if (!writer.places)
         return &error_no_memory;
     for (enum table table = MAPPINGS; table <= STACKS; table++)

@@ -134,7 +134,7 @@ const struct profile output_stand_in = {.metrics = {{"cpu"}}, .metric_count = 1}
 
 struct error *output_check(struct output output, const struct profile *profile, const struct naming *naming) {
     for (size_t metric = 0; metric < file_count(output, profile->metric_count); metric++) {
-        AUTO_TEXT struct text path = {0};
+        AUTO_TEXT struct text path = {};
         TRY(expand(output.pattern, profile, metric, naming, &path));
         struct stat status;
         if (output.is_guessable && lstat(text_string(&path), &status) == 0 && !S_ISREG(status.st_mode))
@@ -148,7 +148,7 @@ struct error *output_check(struct output output, const struct profile *profile, 
 struct error *output_write(struct output output, const struct profile *profile, const struct style *style,
                            const struct naming *naming, struct text *written) {
     for (size_t metric = 0; metric < file_count(output, style_metric_count(style, profile)); metric++) {
-        AUTO_TEXT struct text path = {0};
+        AUTO_TEXT struct text path = {};
         TRY(expand(output.pattern, profile, metric, naming, &path));
         CLEANUP(atomic_file_deinit) struct atomic_file file;
         TRY((output.is_appended ? atomic_file_open_end : atomic_file_open)(&file, text_string(&path)));
@@ -161,10 +161,10 @@ struct error *output_write(struct output output, const struct profile *profile, 
 
 struct file_identity output_identify(struct output output, const struct profile *profile,
                                      const struct naming *naming) {
-    AUTO_TEXT struct text path = {0};
+    AUTO_TEXT struct text path = {};
     struct stat status;
     return !error_dismiss(expand(output.pattern, profile, 0, naming, &path)) &&
                    stat(text_string(&path), &status) == 0
                ? (struct file_identity){status.st_dev, status.st_ino}
-               : (struct file_identity){0};
+               : (struct file_identity){};
 }

@@ -107,7 +107,7 @@ static void put_comments(struct writer *writer, const struct amount left_out[MAX
         quality_describe(&stored, i, false, &writer->name);
         protobuf_add_number(out, PPROF_COMMENT, built_string(writer));
     }
-    AUTO_TEXT struct text facts = {0};
+    AUTO_TEXT struct text facts = {};
     pprof_list_facts(&stored, &facts);
     out->failed |= facts.failed;
     FOR_EACH_STRING (fact, &facts)
@@ -219,7 +219,7 @@ struct error *pprof_write(const struct profile *profile, size_t metric, const st
     if (!writer.known || !writer.forms || !is_used)
         return &error_no_memory;
     put_head(&writer);
-    struct amount left_out[MAX_METRICS] = {0};
+    struct amount left_out[MAX_METRICS] = {};
     for (size_t row = 0; row < profile->rows.count && !ferror_unlocked(out); row++) {
         bool is_kept = profile_has_samples(profile, row) && filter_keeps(&filter, profile->rows.items[row]);
         if (is_kept)

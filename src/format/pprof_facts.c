@@ -49,7 +49,7 @@ static const struct fact profile_facts[] = {
     FACT(profile, "first_sample", NUMBER, first_sample),
     FACT(profile, "last_sample", NUMBER, last_sample),
     FACT(profile, "slice", NUMBER, timeline.slice),
-    {0},
+    {},
 };
 
 // Each has its metric's number and a dot before its name.
@@ -81,7 +81,7 @@ static const struct fact metric_facts[] = {
     FACT(metric, "unsampled_threads", NUMBER, unsampled_threads),
     FACT(metric, "displaced", NUMBER, displaced),
     FACT(metric, "failure", ARRAY, failure),
-    {0},
+    {},
 };
 
 #define BROKEN "broken."

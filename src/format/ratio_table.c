@@ -59,7 +59,7 @@ static int column_width(const struct ratio *ratio) {
 
 static void add_line(const struct table *table, const struct line *line, const char *name, struct text *out) {
     for (size_t i = 0; i < table->ratio_count; i++) {
-        AUTO_TEXT struct text self = {0}, total = {0};
+        AUTO_TEXT struct text self = {}, total = {};
         ratio_describe(&table->ratios[i], line->self[i], &self);
         ratio_describe(&table->ratios[i], line->total[i], &total);
         text_format(out, "%*s %8s   ", column_width(&table->ratios[i]) - 9, text_string(&self),

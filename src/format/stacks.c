@@ -67,7 +67,7 @@ void stacks_load(struct stacks *stacks, size_t stack) {
 }
 
 struct amount stacks_amount(const struct stacks *stacks, size_t stack, size_t metric) {
-    struct amount sum = {0};
+    struct amount sum = {};
     for (uint32_t next = stacks->first_rows.items[stack] + 1; next; next = stacks->next_row[next - 1])
         amount_add(&sum, *profile_amount(stacks->profile, next - 1, metric));
     return sum;
@@ -119,7 +119,7 @@ struct error *stacks_init(struct stacks *stacks, const struct profile *profile, 
     };
     if (!stacks->frame_names || !stacks->thread_names || !stacks->label_names || !stacks->next_row)
         return &error_no_memory;
-    CLEANUP(merger_deinit) struct merger merger = {0};
+    CLEANUP(merger_deinit) struct merger merger = {};
     CLEANUP(filter_deinit) struct filter filter;
     TRY(filter_init(&filter, style, profile));
     for (uint32_t row = 0; row < profile->rows.count; row++) {

@@ -39,7 +39,7 @@ struct report {
 };
 
 static void add_amount(const struct report *report, struct amount amount) {
-    AUTO_TEXT struct text share = {0};
+    AUTO_TEXT struct text share = {};
     text_add_ratio(&share, 100.0 * (double)amount.weight, (double)report->stacks->total.weight, 2);
     text_format(report->out, "%12" PRIu64 " %6s%%  ", report->by_weight ? amount.weight : amount.samples,
                 text_string(&share));
@@ -135,7 +135,7 @@ static struct error *add_report(const struct profile *profile, size_t metric, co
 
 struct error *text_report_write(const struct profile *profile, size_t metric, const struct style *style,
                                 FILE *out) {
-    AUTO_TEXT struct text text = {0};
+    AUTO_TEXT struct text text = {};
     add_heading(&text, "", style->title ? style->title : "");
     TRY(style->diff.is_on ? diff_report(profile, metric, style, FRAMES_SHOWN, true, &text)
                           : add_report(profile, metric, style, &text));

@@ -105,7 +105,7 @@ bool vm_is_deopt_handler(const struct hotspot *vm, const struct blob *blob, uint
 }
 
 struct debug_records vm_debug_records(const struct hotspot *vm, const struct blob *blob, uintptr_t pc) {
-    struct debug_records records = {0};
+    struct debug_records records = {};
     uintptr_t table = vm_blob_part(blob, vm->blob.pcs), end = vm_blob_part(blob, vm->blob.pcs_end);
     if (blob->kind != BLOB_COMPILED || end < table)
         return records;

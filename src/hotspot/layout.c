@@ -161,7 +161,7 @@ static bool find_word(const struct vm_tables *tables, const char *name, size_t l
 
 static bool find_part(const struct vm_tables *tables, const char *name, size_t length,
                       struct blob_part *out) {
-    struct blob_part part = {0};
+    struct blob_part part = {};
     for (const char *end = name + length; name < end; name += length + 1) {
         struct vm_field field;
         length = strcspn(name, "+|");
@@ -232,7 +232,7 @@ static struct error *infer(struct hotspot *vm, const struct vm_tables *tables) {
 }
 
 struct error *hotspot_init(struct hotspot *vm, const struct vm_tables *tables) {
-    *vm = (struct hotspot){0};
+    *vm = (struct hotspot){};
     for (size_t i = 0; i < ARRAY_SIZE(needs); i++)
         TRY(meet(vm, tables, &needs[i]));
     TRY(infer(vm, tables));

@@ -8,7 +8,7 @@ struct compilation vm_current_compilation(const struct hotspot *vm, uintptr_t th
     // The compilation's environment is a local variable of the function that drives it.
     uintptr_t env = vm->thread.compiler_env ? peek(thread + vm->thread.compiler_env) : 0;
     uintptr_t task = env && vm_is_on_stack(vm, thread, env) ? peek(env + vm->thread.env_task) : 0;
-    return task ? (struct compilation){env, peek(task + vm->thread.task_method)} : (struct compilation){0};
+    return task ? (struct compilation){env, peek(task + vm->thread.task_method)} : (struct compilation){};
 }
 
 // Objects move only while a thread is in some other state, except under the concurrent collectors.

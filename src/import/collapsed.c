@@ -61,7 +61,7 @@ static bool cut_count(struct name *line, struct count *count) {
     const char *end = line->bytes + line->length, *begin = end, *at;
     while (begin > line->bytes && !is_blank(begin[-1]))
         begin--;
-    *count = (struct count){0};
+    *count = (struct count){};
     for (at = begin; at < end && in_range((uint8_t)*at, '0', '9' + 1); at++)
         count->whole = count->whole > INT64_MAX / 10 ? UINT64_MAX : count->whole * 10 + (uint64_t)(*at - '0');
     if (at == begin || (at < end && *at++ != '.'))
@@ -82,7 +82,7 @@ static struct error *find_frame(struct reader *reader, struct name name, uint32_
             return fault(reader, "it has a NUL byte, so this is not text in UTF-8");
         if (memchr(name.bytes, '\r', name.length))
             return fault(reader, "it has a carriage return inside; lines must end in LF or CRLF");
-        uint32_t made = names_frame(reader->profile, name, (struct frame){0}, reader->seen);
+        uint32_t made = names_frame(reader->profile, name, (struct frame){}, reader->seen);
         if (!made || strings_bytes(&reader->names) > reader->profile->memory_limit ||
             !vec_push(&reader->frames, made))
             return too_large(reader);
@@ -103,7 +103,7 @@ static void skip_name(struct name *stack) {
 
 // Takes the thread and the labels that a stack may start with.
 static struct error *cut_thread(struct reader *reader, struct name *stack, uint32_t *id) {
-    struct profile_thread thread = {0};
+    struct profile_thread thread = {};
     struct name name = first_name(*stack), key, value;
     *id = 0;
     if (!names_split_thread(&name, &thread.tid))

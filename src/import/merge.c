@@ -126,7 +126,7 @@ static bool is_same_metric(const struct metric *a, const struct metric *b) {
 }
 
 static struct metric uncounted(struct metric metric) {
-    metric.total = (struct amount){0};
+    metric.total = (struct amount){};
     return metric;
 }
 
@@ -144,7 +144,7 @@ static bool add_metric(struct profile *profile, struct metric metric) {
     for (size_t row = profile->rows.count; row-- > 0;) {
         memmove(profile_amount(profile, row, 0), profile->amounts.items + row * before,
                 before * sizeof(struct amount));
-        *profile_amount(profile, row, before) = (struct amount){0};
+        *profile_amount(profile, row, before) = (struct amount){};
     }
     profile->metrics[before] = metric;
     return true;
@@ -184,7 +184,7 @@ static uint64_t align_timelines(struct profile *into, struct timeline other) {
     while (timeline->slice && timeline->slice < other.slice)
         profile_coarsen(into);
     if (!other.began_at || !timeline->began_at) {
-        *timeline = (struct timeline){0};
+        *timeline = (struct timeline){};
         return 0;
     }
     uint64_t span = timeline->span, earlier = timeline->began_at - MIN(other.began_at, timeline->began_at);
@@ -236,7 +236,7 @@ static void list_metrics(const struct profile *profile, struct text *out) {
 }
 
 static struct error *nothing_in_common(const struct profile *before, const struct profile *after) {
-    AUTO_TEXT struct text first = {0}, second = {0};
+    AUTO_TEXT struct text first = {}, second = {};
     list_metrics(before, &first);
     list_metrics(after, &second);
     return error_create(

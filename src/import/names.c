@@ -92,7 +92,7 @@ static enum frame_kind cut_kind(struct name *name, struct style *seen) {
 }
 
 uint32_t names_frame(struct profile *profile, struct name name, struct frame frame, struct style *seen) {
-    struct name owner = {0}, signature = {0};
+    struct name owner = {}, signature = {};
     name = name.length ? name : name_of("[unknown]");
     frame.kind = cut_kind(&name, seen);
     if (frame_kind_is_java(frame.kind)) {

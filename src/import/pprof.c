@@ -75,7 +75,7 @@ static bool counts_samples(const char *name) {
 
 static struct error *read_metrics(struct reader *reader, size_t memory_limit) {
     const struct pprof_tables *tables = &reader->tables;
-    struct metric metrics[MAX_METRICS] = {0};
+    struct metric metrics[MAX_METRICS] = {};
     size_t count = 0;
     for (size_t i = 0, counted_by = NO_COLUMN; i < tables->types.count; i++) {
         struct cursor type = tables->types.items[i];
@@ -202,7 +202,7 @@ static struct error *read_location(struct reader *reader, struct table_entry *en
     // As in our own profiles, code with no symbol goes by its library's name.
     if (!entry->made)
         entry->made = names_frame(reader->profile, name_of(basename(terminated(reader, file))),
-                                  (struct frame){0}, reader->seen);
+                                  (struct frame){}, reader->seen);
     const struct frame *frames = reader->profile->frames.items;
     for (size_t i = reader->depths.count; i < reader->profile->frames.count; i++) {
         uint32_t depth = i ? reader->depths.items[frames[i].outer] + 1 : 0;
@@ -331,7 +331,7 @@ static struct error *read_sample(struct reader *reader, struct sample *sample) {
 
 static struct error *read_samples(struct reader *reader) {
     struct profile *profile = reader->profile;
-    bool is_uneven[MAX_METRICS] = {0};
+    bool is_uneven[MAX_METRICS] = {};
     for (size_t i = 0; i < profile->metric_count; i++)
         is_uneven[i] =
             reader->is_ours ? !profile->metrics[i].sample_weight : reader->columns[i].samples == NO_COLUMN;

@@ -14,7 +14,7 @@ static struct error *malformed(const struct pprof_tables *tables, struct cursor 
 }
 
 struct error *pprof_record(const struct pprof_tables *tables, struct cursor message, struct record *record) {
-    *record = (struct record){0};
+    *record = (struct record){};
     struct cursor rest = message;
     for (struct protobuf_field field; protobuf_next(&rest, &field);) {
         if (field.is_varint && field.number < RECORD_FIELDS)

@@ -22,7 +22,7 @@ struct error *import_file(const char *path, size_t memory_limit, struct profile 
         {"<!doctype", "a page: record with file=NAME.pb.gz to have a profile that can be read again"},
         {"<!DOCTYPE", "a page: hwagent reads pprof and collapsed stacks"},
     };
-    *profile = (struct profile){0};
+    *profile = (struct profile){};
     CLEANUP(input_deinit) struct input input;
     TRY(input_open(&input, path));
     bool is_binary = looks_binary(&input.buffer);

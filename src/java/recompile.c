@@ -94,7 +94,7 @@ static jvmtiError choose(struct job *job) {
 
 // This is the state in which an older JVM starts. The next retransformation reads it, and sets it again.
 static void forget_dependencies(void) {
-    struct found_symbol flag = {0};
+    struct found_symbol flag = {};
     if (!error_dismiss(symbol_search("libjvm", "_ZN11JvmtiExport30_all_dependencies_are_recordedE", &flag)) &&
         flag.address && flag.size == sizeof(bool))
         *(volatile bool *)flag.address = false;

@@ -18,7 +18,7 @@ struct error *subscription_open(struct java *java, const struct subscription_ter
 }
 
 void subscription_close(struct java *java, jvmtiEnv *jvmti) {
-    CLEANUP(java_leave) struct java_visit visit = {0};
+    CLEANUP(java_leave) struct java_visit visit = {};
     if (jvmti && !error_dismiss(java_enter(java, &visit)))
         (*jvmti)->DisposeEnvironment(jvmti);
 }

@@ -38,7 +38,7 @@ struct cursor elf_section(struct cursor image, const char *name) {
                            cursor_over((uintptr_t)name, size)))
             return content(image, &section);
     }
-    return (struct cursor){0};
+    return (struct cursor){};
 }
 
 struct cursor elf_build_id(struct cursor image) {
@@ -64,15 +64,15 @@ struct cursor elf_map(const char *path) {
     AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     struct stat status;
     if (fd < 0 || fstat(fd, &status) != 0 || !S_ISREG(status.st_mode))
-        return (struct cursor){0};
+        return (struct cursor){};
     void *memory = mmap(nullptr, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, fd, 0);
-    return memory == MAP_FAILED ? (struct cursor){0} : cursor_over((uintptr_t)memory, (size_t)status.st_size);
+    return memory == MAP_FAILED ? (struct cursor){} : cursor_over((uintptr_t)memory, (size_t)status.st_size);
 }
 
 void elf_unmap(struct cursor *image) {
     if (image->position)
         munmap((void *)image->position, cursor_left(image));
-    *image = (struct cursor){0};
+    *image = (struct cursor){};
 }
 
 bool elf_same_bytes(struct cursor a, struct cursor b) {
@@ -95,7 +95,7 @@ static uint32_t checksum(struct cursor file) {
 
 // Maps the file at the path that has been built, if it belongs to the image, and clears the path.
 static struct cursor map_matching(struct text *path, struct cursor build_id, uint32_t crc) {
-    struct cursor file = path->failed ? (struct cursor){0} : elf_map(text_string(path));
+    struct cursor file = path->failed ? (struct cursor){} : elf_map(text_string(path));
     text_clear(path);
     if (file.position &&
         !(cursor_left(&build_id) ? elf_same_bytes(build_id, elf_build_id(file)) : checksum(file) == crc))
@@ -105,8 +105,8 @@ static struct cursor map_matching(struct text *path, struct cursor build_id, uin
 
 // The places are the ones that GDB's manual lists under "Debugging Information in Separate Files".
 struct cursor elf_map_debug_file(struct cursor image, const char *path) {
-    AUTO_TEXT struct text candidate = {0};
-    struct cursor build_id = elf_build_id(image), file = {0};
+    AUTO_TEXT struct text candidate = {};
+    struct cursor build_id = elf_build_id(image), file = {};
     if (in_range(cursor_left(&build_id), 2, NAME_MAX / 2)) {
         struct cursor digits = build_id;
         text_format(&candidate, DEBUG_ROOT "/.build-id/%02x/", cursor_byte(&digits));

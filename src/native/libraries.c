@@ -17,7 +17,7 @@ static struct cursor copy_of(struct cursor bytes) {
     size_t size = cursor_left(&bytes);
     void *copy = malloc(size + 1);
     if (!copy)
-        return (struct cursor){0};
+        return (struct cursor){};
     cursor_read(&bytes, size, copy);
     ((char *)copy)[size] = '\0';
     return cursor_over((uintptr_t)copy, size);
@@ -30,7 +30,7 @@ static void keep_copy(struct library *library, struct symbol_table table) {
 // The fullest table that can be had. It may lie in `debug_file`, which the caller then unmaps.
 static struct symbol_table best_table(const struct library *library, struct cursor *debug_file) {
     struct symbol_table table;
-    *debug_file = (struct cursor){0};
+    *debug_file = (struct cursor){};
     if (!library->file.position)
         return library->copy;
     if (elf_symbol_table(library->file, SHT_SYMTAB, &table))
@@ -95,7 +95,7 @@ static void open_symbols(struct library *library, const struct dl_phdr_info *obj
 
 static uint64_t identify(const struct dl_phdr_info *object, const char *path) {
     struct cursor start = loaded_start(object);
-    struct stat status = {0};
+    struct stat status = {};
     stat(path, &status);
     uint64_t hash = hash_add(hash_bytes(path, strlen(path)),
                              hash_bytes((const char *)start.position, cursor_left(&start)));

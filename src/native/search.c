@@ -21,7 +21,7 @@ struct matches {
 // The last part of a C++ name is in its mangled form too, which spares demangling all the others.
 static bool is_demangled(const char *symbol, const char *name) {
     const char *colon = strrchr(name, ':');
-    AUTO_TEXT struct text readable = {0};
+    AUTO_TEXT struct text readable = {};
     return symbol[0] == '_' && strstr(symbol, colon ? colon + 1 : name) && !strstr(symbol, ".cold") &&
            !strstr(symbol, ".part.") && demangle(symbol, &readable) &&
            strcmp(text_string(&readable), name) == 0;
@@ -50,7 +50,7 @@ static void match_table(struct symbol_table table, const char *name, struct matc
 }
 
 static uint64_t file_offset(struct cursor image, uint64_t address) {
-    Elf64_Ehdr header = {0};
+    Elf64_Ehdr header = {};
     struct cursor start = image;
     cursor_read(&start, sizeof(header), &header);
     struct cursor table = cursor_slice(image, header.e_phoff, header.e_phnum * sizeof(Elf64_Phdr));
@@ -78,8 +78,8 @@ static uintptr_t exported_address(const struct object *object, const char *name)
 
 static struct error *search_object(const struct object *object, const char *name,
                                    struct found_symbol *symbol) {
-    CLEANUP(elf_unmap) struct cursor image = elf_map(object->path), debug_file = {0};
-    struct matches matches = {0};
+    CLEANUP(elf_unmap) struct cursor image = elf_map(object->path), debug_file = {};
+    struct matches matches = {};
     struct symbol_table table;
     if (*name && !elf_symbol_table(image, SHT_SYMTAB, &table))
         debug_file = elf_map_debug_file(image, object->path);

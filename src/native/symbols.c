@@ -20,7 +20,7 @@ struct symbol_query *symbols_first_at_or_above(const struct symbol_batch *batch,
 }
 
 void symbols_report(const struct symbol_batch *batch, bool mangled) {
-    AUTO_TEXT struct text readable = {0};
+    AUTO_TEXT struct text readable = {};
     const struct symbol_query *nearest = nullptr;
     for (const struct symbol_query *query = batch->queries; query < batch->queries + batch->count; query++) {
         if (query->name) {

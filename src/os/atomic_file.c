@@ -21,7 +21,7 @@ static struct error *cannot_write(const char *path, int code) {
 // Returns a descriptor, or -1 with errno set.
 static int create_temporary(struct atomic_file *file, const struct stat *existing) {
     const char *target = text_string(&file->target), *slash = strrchr(target, '/');
-    AUTO_TEXT struct text name = {0};
+    AUTO_TEXT struct text name = {};
     text_append(&name, target, slash ? (size_t)(slash + 1 - target) : 0);
     text_format(&name, ".hwagent-%016" PRIx64, hash_add(clock_now(CLOCK_REALTIME), (uint64_t)getpid()));
     errno = ENOMEM;
@@ -79,7 +79,7 @@ static struct error *inspect(const char *path, struct text *target, struct occup
 }
 
 bool atomic_file_is_direct(const char *path) {
-    AUTO_TEXT struct text target = {0};
+    AUTO_TEXT struct text target = {};
     struct occupant found;
     return !error_dismiss(inspect(path, &target, &found)) && found.is_direct;
 }

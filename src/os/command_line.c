@@ -76,7 +76,7 @@ static bool fits_main(const char *program, const char *name) {
 
 enum fit command_line_fit(const struct command_line *command, const char *name) {
     const char *program = text_string(&command->program);
-    AUTO_TEXT struct text line = {0};
+    AUTO_TEXT struct text line = {};
     // Our own options would match any pattern that they hold.
     FOR_EACH_STRING (argument, &command->arguments) {
         if (!text_starts_with(argument, "-agentpath:"))

@@ -40,7 +40,7 @@ void process_each_file(int at, const char *path, void (*visit)(const char *name,
 bool process_setting(const char *name, long *value) {
     char path[128];
     snprintf(path, sizeof(path), "/proc/sys/%s", name);
-    AUTO_TEXT struct text content = {0};
+    AUTO_TEXT struct text content = {};
     if (!process_read_file(path, &content))
         return false;
     *value = strtol(text_string(&content), nullptr, 10);
@@ -74,7 +74,7 @@ long status_last_number(const struct text *status, const char *label, long absen
 }
 
 bool process_is_traced(void) {
-    AUTO_TEXT struct text status = {0};
+    AUTO_TEXT struct text status = {};
     return process_read_file("/proc/self/status", &status) && status_last_number(&status, "TracerPid:", 0);
 }
 

@@ -14,7 +14,7 @@ union control {
 };
 
 ssize_t socket_send(int socket, const void *bytes, size_t size, const struct socket_fds *fds) {
-    union control control = {0};
+    union control control = {};
     struct msghdr message = {.msg_iov = &(struct iovec){(void *)bytes, size}, .msg_iovlen = 1};
     if (fds && fds->count) {
         control.header = (struct cmsghdr){.cmsg_len = CMSG_LEN(fds->count * sizeof(int)),
@@ -28,7 +28,7 @@ ssize_t socket_send(int socket, const void *bytes, size_t size, const struct soc
 }
 
 ssize_t socket_receive(int socket, void *bytes, size_t size, struct socket_fds *fds) {
-    union control control = {0};
+    union control control = {};
     struct msghdr message = {.msg_iov = &(struct iovec){bytes, size}, .msg_iovlen = 1};
     // The kernel closes those for which there is no room.
     if (fds && fds->count < SOCKET_MAX_FDS) {

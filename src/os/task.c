@@ -57,7 +57,7 @@ void task_reader_init(struct task_reader *reader) {
         UNSHARE = 2,
         MOST_KEPT = 2048,
     };
-    struct rlimit limit = {0};
+    struct rlimit limit = {};
     getrlimit(RLIMIT_NOFILE, &limit);
     bool has_table = syscall(CLOSE_RANGE, 0, UINT_MAX, UNSHARE) == 0;
     reader->spare_descriptors = has_table ? MIN(limit.rlim_cur / 2, MOST_KEPT) : 0;
@@ -125,7 +125,7 @@ bool task_read_queue_time(struct task_reader *reader, struct task *task, uint64_
 // Each line is like "[<0>] futex_wait+0x79/0x120".
 void task_read_kernel_stack(pid_t tid, struct text *names) {
     AUTO_CLOSE int fd = open_file(tid, "stack");
-    AUTO_TEXT struct text lines = {0};
+    AUTO_TEXT struct text lines = {};
     if (!process_read_all(fd, SIZE_MAX, &lines))
         return;
     for (const char *at = text_string(&lines); (at = strstr(at, ">] "));) {

@@ -11,7 +11,7 @@ long perf_allowance(const struct perf_plan *plan) {
         SHARE_OF_DESCRIPTORS = 32
     };
     long mappings = 65530;
-    struct rlimit descriptors = {0};
+    struct rlimit descriptors = {};
     process_setting("vm/max_map_count", &mappings);
     getrlimit(RLIMIT_NOFILE, &descriptors);
     return plan->pages ? mappings / SHARE_OF_MAPPINGS

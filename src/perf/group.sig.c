@@ -26,7 +26,7 @@ void perf_group_close(struct perf_group *group, const struct perf_plan *plan) {
     }
     if (group->is_open && !plan->pages)
         close_now(group->fd);
-    *group = (struct perf_group){0};
+    *group = (struct perf_group){};
 }
 
 static bool add_members(struct perf_group *group, const struct perf_plan *plan, pid_t tid) {

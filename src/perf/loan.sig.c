@@ -35,7 +35,7 @@ int loan_open(const struct perf_event_attr *attr, pid_t tid, int leader) {
         syscall(SYS_socketpair, AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0)
         return -1;
     uint64_t deadline = clock_now(CLOCK_MONOTONIC) + PATIENCE;
-    struct socket_fds event = {0};
+    struct socket_fds event = {};
     bool sent = send_request(&(struct loan_request){*attr, tid ? tid : process_own_tid()},
                              &(struct socket_fds){leader < 0 ? 1 : 2, {ends[1], leader}}, deadline);
     syscall(SYS_close, ends[1]);

@@ -67,7 +67,7 @@ bool perf_try_running(const struct perf_plan *plan) {
     CLEANUP(perf_counting_stop) struct perf_counting counting;
     if (!perf_counting_start(&counting, plan))
         return false;
-    struct perf_reading reading = {0};
+    struct perf_reading reading = {};
     for (uint64_t end = clock_now(CLOCK_THREAD_CPUTIME_ID) + 12 * clock_tick();
          !reading.times.running && clock_now(CLOCK_THREAD_CPUTIME_ID) < end;)
         perf_counting_read(&counting, &reading);

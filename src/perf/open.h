@@ -45,7 +45,7 @@ static inline bool perf_counting_read(const struct perf_counting *counting, stru
     struct {
         uint64_t count;
         struct perf_reading reading;
-    } group = {0};
+    } group = {};
     bool has_read = syscall(SYS_read, counting->fds[0], &group, sizeof(group)) > 0;
     *reading = group.reading;
     return has_read;

@@ -12,7 +12,7 @@ void tally_take(struct tally *tally, const struct tally_step *step, struct tally
     uint64_t here = take(&tally->taken.times.running, step->reading->times.running, step->part);
     uint64_t running = here + take(&tally->taken_elsewhere, step->running_elsewhere, step->part);
     result->times =
-        step->is_shared ? (struct counter_times){enabled, MIN(running, enabled)} : (struct counter_times){0};
+        step->is_shared ? (struct counter_times){enabled, MIN(running, enabled)} : (struct counter_times){};
     result->scale = step->is_shared && running && running < enabled ? (double)enabled / (double)running : 1;
     double factor = result->scale * step->stretch;
     result->cpu_time = tally_multiply(here, factor);

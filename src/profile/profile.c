@@ -43,7 +43,7 @@ bool profile_string(struct profile *profile, struct name text, uint32_t *id) {
 
 // The items have up to four ids, and no padding.
 static inline uint64_t hash_item(const void *item, size_t size) {
-    uint32_t ids[4] = {0};
+    uint32_t ids[4] = {};
     memcpy(ids, item, size);
     return hash_add(hash_pair(ids[0], ids[1]), (uint64_t)ids[2] << 32 | ids[3]);
 }
@@ -69,7 +69,7 @@ static inline uint32_t find_item(const struct index *index, const void *items, c
 uint32_t profile_function(struct profile *profile, struct name owner, struct name name,
                           struct name signature) {
     bool room = has_room(profile);
-    struct function function = {0};
+    struct function function = {};
     if (!intern(profile, owner, room, &function.owner) || !intern(profile, name, room, &function.name) ||
         !intern(profile, signature, room, &function.signature))
         return 0;
@@ -77,7 +77,7 @@ uint32_t profile_function(struct profile *profile, struct name owner, struct nam
 }
 
 uint32_t profile_unnamed_function(struct profile *profile, const char *owner) {
-    struct function function = {0};
+    struct function function = {};
     if (!has_room(profile) || !profile_string(profile, name_of(owner), &function.owner) ||
         !vec_push(&profile->functions, function))
         return 0;
@@ -104,7 +104,7 @@ uint32_t profile_frame(struct profile *profile, struct frame frame) {
 }
 
 uint32_t profile_marker(struct profile *profile, const char *text) {
-    struct name none = {0}, name = name_of(text);
+    struct name none = {}, name = name_of(text);
     return profile_frame(profile, (struct frame){.function = profile_function(profile, none, name, none),
                                                  .kind = FRAME_MARKER});
 }
@@ -125,16 +125,16 @@ uint32_t profile_thread(struct profile *profile, struct name name, struct profil
 struct error *profile_init(struct profile *profile, size_t metric_count, size_t memory_limit) {
     *profile = (struct profile){
         .metric_count = metric_count, .memory_limit = SIZE_MAX, .timeline.slice = 10 * NS_PER_MS};
-    if (!vec_push(&profile->functions, (struct function){0}) ||
-        !vec_push(&profile->frames, (struct frame){0}) || !vec_push(&profile->labels, (struct label){0}) ||
-        !vec_push(&profile->threads, (struct profile_thread){0}))
+    if (!vec_push(&profile->functions, (struct function){}) ||
+        !vec_push(&profile->frames, (struct frame){}) || !vec_push(&profile->labels, (struct label){}) ||
+        !vec_push(&profile->threads, (struct profile_thread){}))
         return &error_no_memory;
     profile->truncated_frame = profile_marker(profile, "truncated");
     profile->lost_frame = profile_marker(profile, "lost");
     // With the lone stack [truncated] there is always somewhere to count.
     struct sighting last_resort = {.path = (uint32_t[2]){profile->truncated_frame}, .length = 1};
     if (!profile->truncated_frame || !profile->lost_frame ||
-        !profile_place(profile, last_resort, &(size_t){0}))
+        !profile_place(profile, last_resort, &(size_t){}))
         return &error_no_memory;
     profile->memory_limit = memory_limit;
     return nullptr;
@@ -143,7 +143,7 @@ struct error *profile_init(struct profile *profile, size_t metric_count, size_t 
 #define COPY(array) vec_append(&copy->array, profile->array.items, profile->array.count)
 
 struct error *profile_copy(const struct profile *profile, struct profile *copy) {
-    *copy = (struct profile){0};
+    *copy = (struct profile){};
     memcpy(copy->metrics, profile->metrics, sizeof(*copy) - offsetof(struct profile, metrics));
     copy->keeps_journal = false;
     bool copied = COPY(strings.bytes) && COPY(strings.ends) && COPY(functions) && COPY(frames) &&

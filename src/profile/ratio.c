@@ -82,7 +82,7 @@ size_t ratios_find(const struct profile *profile, struct ratio ratios[MAX_RATIOS
 
 void ratio_add_row(const struct profile *profile, const struct ratio *ratio, size_t row,
                    struct ratio_sums *sums) {
-    struct amount top = *profile_amount(profile, row, ratio->numerator), bottom = {0};
+    struct amount top = *profile_amount(profile, row, ratio->numerator), bottom = {};
     if (ratio->denominator != RATIO_OF_NOTHING)
         bottom = *profile_amount(profile, row, ratio->denominator);
     if (ratio->is_grouped && (!top.samples || !bottom.samples))
@@ -92,7 +92,7 @@ void ratio_add_row(const struct profile *profile, const struct ratio *ratio, siz
 }
 
 struct ratio_sums ratio_total(const struct profile *profile, const struct ratio *ratio) {
-    struct ratio_sums sums = {0};
+    struct ratio_sums sums = {};
     for (size_t row = 0; row < profile->rows.count; row++)
         ratio_add_row(profile, ratio, row, &sums);
     return sums;

@@ -33,7 +33,7 @@ static bool find_row(struct profile *profile, struct row row, size_t *number) {
     *number = profile->rows.count;
     profile->rows.items[profile->rows.count++] = row;
     for (size_t i = 0; i < profile->metric_count; i++)
-        profile->amounts.items[profile->amounts.count++] = (struct amount){0};
+        profile->amounts.items[profile->amounts.count++] = (struct amount){};
     return true;
 }
 
@@ -68,8 +68,8 @@ void profile_coarsen(struct profile *profile) {
 
 void profile_clear_metric(struct profile *profile, size_t metric) {
     for (size_t row = 0; row < profile->rows.count; row++)
-        *profile_amount(profile, row, metric) = (struct amount){0};
-    profile->metrics[metric].total = (struct amount){0};
+        *profile_amount(profile, row, metric) = (struct amount){};
+    profile->metrics[metric].total = (struct amount){};
     regroup(profile, 1);
 }
 

@@ -156,7 +156,7 @@ static bool check_stacks(const struct profile *profile) {
      !part.failed && vec_append(&(array), (const void *)part.position, (size) / VEC_ITEM_SIZE(&(array))))
 
 struct error *transfer_read(const char *bytes, size_t size, struct profile *profile) {
-    *profile = (struct profile){0};
+    *profile = (struct profile){};
     CLEANUP(reader_deinit) struct reader reader = {profile};
     struct cursor all = cursor_over((uintptr_t)bytes, size), part;
     uint64_t sizes[TRANSFER_ARRAYS];

@@ -37,7 +37,7 @@ struct error *destination_check(struct destination *destination, const struct pr
     const struct options *options = destination->options;
     for (size_t i = 0; i < options->outputs.count; i++)
         TRY(output_check(options->outputs.items[i], profile, &destination->naming));
-    return options->outputs.count ? nullptr : destination_default(destination, profile, &(struct output){0});
+    return options->outputs.count ? nullptr : destination_default(destination, profile, &(struct output){});
 }
 
 uint64_t destination_cpu_time(const struct destination *destination) {
@@ -89,7 +89,7 @@ void destination_follow(struct destination *destination, const struct profile *p
     settle_stream_names(destination);
     destination->streams.has_begun |= profile->keeps_journal;
     if (occasion == OCCASION_ROTATION)
-        destination->streams = (typeof(destination->streams)){0};
+        destination->streams = (typeof(destination->streams)){};
 }
 
 static bool is_same_file(struct file_identity a, struct file_identity b) {
@@ -102,7 +102,7 @@ static struct error *write_whole(struct output output, const struct naming *nami
     struct profile rows = *profile; // only to be read
     rows.keeps_journal = rows.journal.count = 0;
     struct file_identity file =
-        output.format->is_streamed ? output_identify(output, profile, naming) : (struct file_identity){0};
+        output.format->is_streamed ? output_identify(output, profile, naming) : (struct file_identity){};
     for (size_t i = 0; i < MAX_STREAMED; i++) {
         if (is_same_file(file, profile->streamed[i])) {
             text_format(written, "%s%s", written->bytes.count ? ", " : "", output.pattern);
@@ -124,10 +124,10 @@ static struct error *write_part(struct destination *destination, size_t number, 
         style.has_more_parts = occasion <= OCCASION_CHECKPOINT || occasion == OCCASION_DUMP;
         struct error *error = output_write(output, profile, &style, naming, written);
         *is_whole = error;
-        *file = error ? (struct file_identity){0} : output_identify(output, profile, naming);
+        *file = error ? (struct file_identity){} : output_identify(output, profile, naming);
         return error;
     }
-    *file = (struct file_identity){0};
+    *file = (struct file_identity){};
     return occasion == OCCASION_PART ? nullptr : write_whole(output, naming, profile, &style, written);
 }
 
@@ -162,13 +162,13 @@ static struct error *write_all(struct destination *destination, const struct pro
 static struct error *rescue(struct destination *destination, const struct profile *profile,
                             const struct style *style, struct text *written) {
     CLEANUP(destination_deinit)
-    struct destination temporary = {&(struct options){0}, destination->naming, .is_temporary = true};
+    struct destination temporary = {&(struct options){}, destination->naming, .is_temporary = true};
     return write_all(&temporary, profile, style, OCCASION_EXIT, written);
 }
 
 struct error *destination_write(struct destination *destination, struct profile *profile,
                                 const struct style *style, enum occasion occasion, struct text *said) {
-    AUTO_TEXT struct text written = {0};
+    AUTO_TEXT struct text written = {};
     TRY(name_kernel(destination, profile, occasion));
     struct error *error = write_all(destination, profile, style, occasion, &written);
     destination_follow(destination, profile, error ? OCCASION_PART : occasion);

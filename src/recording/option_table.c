@@ -348,7 +348,7 @@ const struct option option_table[] = {
     ACTION("stop", ACTION_STOP, "Write the profile and end the recording"),
     ACTION("status", ACTION_STATUS, "Print the state and the quality statement"),
     ACTION("list", ACTION_LIST, "Print the events that open here, and why the others do not"),
-    {0},
+    {},
 };
 
 const struct option *option_named(const char *name) {

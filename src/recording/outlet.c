@@ -53,7 +53,7 @@ struct error *outlet_write(struct outlet *outlet, struct profile *profile, const
         naming->time = MAX(time(nullptr), naming->time + (naming->series != SERIES_FAST));
     struct error *error = nullptr;
     if (!channel_is_open(outlet->channel) || !send_to_tool(outlet, profile, occasion, &error)) {
-        AUTO_TEXT struct text said = {0};
+        AUTO_TEXT struct text said = {};
         error = destination_write(&outlet->files, profile, style, occasion, &said);
         outlet->tools_cost = 0;
         if (said.bytes.count)

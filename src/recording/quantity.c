@@ -94,7 +94,7 @@ static void add_limit(struct text *out, enum quantity_kind kind, uint64_t limit)
 
 static struct error *out_of_range(const char *name, const char *text, struct quantity_limits limits,
                                   bool is_bare) {
-    AUTO_TEXT struct text range = {0};
+    AUTO_TEXT struct text range = {};
     add_limit(&range, limits.kind, limits.lowest);
     text_add(&range, " to ");
     add_limit(&range, limits.kind, limits.highest);

@@ -155,7 +155,7 @@ struct error *recorder_stop(struct recorder *recorder) {
 
 static struct error *list(struct engine_settings settings, struct java *java) {
     settings.java = java;
-    AUTO_TEXT struct text lines = {0};
+    AUTO_TEXT struct text lines = {};
     engine_list_events(&settings, &lines);
     if (lines.failed)
         return &error_no_memory;
@@ -165,7 +165,7 @@ static struct error *list(struct engine_settings settings, struct java *java) {
 }
 
 static struct error *tell_status(struct recorder *recorder) {
-    AUTO_TEXT struct text status = {0};
+    AUTO_TEXT struct text status = {};
     text_add(&status, state_names[recorder->state]);
     if (recorder->state == RECORDER_ABORTED)
         text_format(&status, ": %s", sampler_failure(recorder->recording->sampler));

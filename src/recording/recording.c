@@ -88,7 +88,7 @@ static struct error *begin_profile(const struct recording *recording, struct pro
 
 static struct error *init(struct recording *recording, struct recording_terms terms) {
     const struct options *options = &recording->options;
-    CLEANUP(selected_deinit) struct selected selected = {0};
+    CLEANUP(selected_deinit) struct selected selected = {};
     for (size_t i = 0; i < options->event_count; i++)
         TRY(select_engine(recording, i, terms.needs_all_events, &selected));
     if (selected.count == 0)
@@ -123,7 +123,7 @@ struct error *recording_create(struct java *java, struct options *options, struc
         return &error_no_memory;
     recording->java = java;
     recording->options = *options;
-    *options = (struct options){0};
+    *options = (struct options){};
     recording->options.engine.java = java;
     recording->streams = terms.terms & TERM_STREAMS || options_have_streamed_file(&recording->options);
     outlet_init(&recording->outlet, &recording->options, terms.channel, terms.terms);
@@ -164,7 +164,7 @@ void recording_pause(struct recording *recording) {
 
 static void clear(struct profile *profile) {
     profile_deinit(profile);
-    *profile = (struct profile){0};
+    *profile = (struct profile){};
 }
 
 struct error *recording_take(struct recording *recording, struct profile *taken) {
@@ -204,7 +204,7 @@ static struct error *write_unwritten(struct recording *recording, struct outlet 
 // Sampling goes on during a write, however slow that is, so it gets a copy.
 static struct error *write_current(struct recording *recording, struct outlet *outlet,
                                    const struct style *style, enum occasion occasion) {
-    CLEANUP(profile_deinit) struct profile copy = {0};
+    CLEANUP(profile_deinit) struct profile copy = {};
     TRY(recording->is_sampling ? sampler_copy(recording->sampler, outlet == &recording->outlet, &copy)
                                : sampler_update(recording->sampler));
     return write_to(recording, outlet, recording->is_sampling ? &copy : &recording->profile, style, occasion);

@@ -52,7 +52,7 @@ struct survey {
 
 static struct survey survey(const struct profile *profile, struct strings *classes) {
     const struct tree *tree = &profile->tree;
-    struct survey found = {0};
+    struct survey found = {};
     for (size_t i = 0; i < profile->rows.count; i++) {
         uint32_t node = profile->rows.items[i].node;
         const struct frame *frame = &profile->frames.items[tree_label(tree, node)];
@@ -67,7 +67,7 @@ static struct survey survey(const struct profile *profile, struct strings *class
         const char *owner = profile_text(profile, profile->functions.items[frame->function].owner);
         found.all += samples;
         found.slow += frame->kind <= FRAME_C1 ? samples : 0;
-        if (is_unsplit && strings_intern(classes, owner, strlen(owner), &(uint32_t){0}))
+        if (is_unsplit && strings_intern(classes, owner, strlen(owner), &(uint32_t){}))
             found.unsplit += samples;
     }
     return found;

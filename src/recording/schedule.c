@@ -65,7 +65,7 @@ static void discard_code(struct recorder *recorder, const struct strings *classe
 }
 
 static struct error *prepare(struct recorder *recorder, const struct keeper *keeper) {
-    CLEANUP(strings_deinit) struct strings classes = {0};
+    CLEANUP(strings_deinit) struct strings classes = {};
     enum refiner_wish wish = !needs_refiner(recorder) ? REFINER_DONE
                              : recorder->refiner      ? refiner_step(recorder->refiner, &classes)
                                                       : REFINER_WAIT;

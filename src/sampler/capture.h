@@ -70,7 +70,7 @@ static inline void capture_note_work(struct capture *capture, const struct engin
     atomic_fetch_add(&capture->engines_cpu_time, cpu_time);
     if (is_throttled)
         capture_write(capture, &(struct sample){{.is_throttled = true}, .metric = engine->metric},
-                      &(struct sample_parts){0});
+                      &(struct sample_parts){});
 }
 
 static inline struct target capture_target(struct thread *thread, size_t stream) {

@@ -123,7 +123,7 @@ static void take_ticks(struct thread *thread, unsigned ready, const ucontext_t *
 
 void capture_leftovers(struct thread *thread) {
     ((struct captured_thread *)thread->state)->trace.count = 0;
-    take_ticks(thread, poll_streams(thread, (struct moment){0}), nullptr);
+    take_ticks(thread, poll_streams(thread, (struct moment){}), nullptr);
 }
 
 void capture_leave(struct thread *thread) {

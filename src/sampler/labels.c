@@ -156,7 +156,7 @@ _Atomic uint64_t *label_claim_slot(uint64_t key) {
     for (unsigned table = 0; table < LABEL_TABLES && label_slots(); table++) {
         for (_Atomic uint64_t *window = label_window(table, key), *slot = window;
              slot < window + LABEL_WINDOW; slot++) {
-            if (atomic_load(slot) || !atomic_compare_exchange_strong(slot, &(uint64_t){0}, key))
+            if (atomic_load(slot) || !atomic_compare_exchange_strong(slot, &(uint64_t){}, key))
                 continue;
             unsigned used = atomic_load(&label_tables.used);
             while (used <= table && !atomic_compare_exchange_weak(&label_tables.used, &used, table + 1))

@@ -119,7 +119,7 @@ void memory_source_describe(uint64_t source, struct text *out) {
 size_t memory_map_name(struct memory_map *map, struct profile *profile, struct perf_access access,
                        bool is_own_stack, uint32_t frames[MEMORY_MAP_FRAMES]) {
     const char *path = "", *region = is_own_stack ? "thread stack" : name_region(map, access.address, &path);
-    AUTO_TEXT struct text file = {0}, source = {0};
+    AUTO_TEXT struct text file = {}, source = {};
     if (!region)
         text_format(&file, "file %s", strrchr(path, '/') + 1);
     frames[0] = profile_marker(profile, region ? region : text_string(&file));

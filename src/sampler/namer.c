@@ -48,7 +48,7 @@ static uint32_t function_of(struct namer *namer, struct names *names, enum frame
     struct name owner = {names->text, names->owner_length},
                 name = {owner.bytes + owner.length, names->name_length};
     struct name signature = {name.bytes + name.length, names->signature_length};
-    AUTO_TEXT struct text class = {0};
+    AUTO_TEXT struct text class = {};
     if (kind == FRAME_CLASS) {
         vm_describe_class(name.bytes, name.length, &class);
         name = (struct name){text_string(&class), class.bytes.count};

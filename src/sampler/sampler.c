@@ -247,7 +247,7 @@ static struct error *update(struct sampler *sampler, struct profile *copy, bool 
     if (!error && takes_journal) {
         copy->keeps_journal = sampler->profile->keeps_journal;
         copy->journal = sampler->profile->journal;
-        sampler->profile->journal = (typeof(copy->journal)){0};
+        sampler->profile->journal = (typeof(copy->journal)){};
     }
     if (!error && successor) {
         struct profile full = *sampler->profile;
@@ -266,7 +266,7 @@ struct error *sampler_update(struct sampler *sampler) {
 }
 
 struct error *sampler_copy(struct sampler *sampler, bool takes_journal, struct profile *copy) {
-    *copy = (struct profile){0};
+    *copy = (struct profile){};
     return update(sampler, copy, takes_journal, nullptr);
 }
 

@@ -73,7 +73,7 @@ void survivors_count(struct survivors *survivors, struct profile *profile, bool 
     prune(survivors);
     if (by_stack)
         profile_clear_metric(profile, metric);
-    profile->metrics[metric].total = (struct amount){0};
+    profile->metrics[metric].total = (struct amount){};
     for (size_t i = 0; i < survivors->all.count; i++) {
         const struct survivor *survivor = &survivors->all.items[i];
         struct amount amount = {1, survivor->weight};

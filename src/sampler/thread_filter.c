@@ -7,7 +7,7 @@
 bool thread_filter_keeps(const struct thread_filter *filter, const char *name, size_t length) {
     if (!thread_filter_is_set(filter))
         return true;
-    AUTO_TEXT struct text clean = {0};
+    AUTO_TEXT struct text clean = {};
     text_append_utf8(&clean, name, length);
     return (!filter->wanted.globs.count || patterns_match(&filter->wanted, text_string(&clean))) &&
            !patterns_match(&filter->unwanted, text_string(&clean));

@@ -219,7 +219,7 @@ bool site_find_interrupted(const struct locator *locator, uintptr_t pc, struct s
 }
 
 const struct site *site_create(const struct locator *locator, enum entry_tag tag, uintptr_t pc) {
-    struct site site = {0};
+    struct site site = {};
     if (!describe(&(struct query){locator, tag, pc}, &site))
         return nullptr;
     uint32_t id =

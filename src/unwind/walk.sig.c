@@ -181,7 +181,7 @@ static bool return_by_site(struct walk *walk) {
     // The caller of a compiled method has aligned the stack. A guess that is off by a word shows here, where
     // a stale return address in that word would not.
     uintptr_t alignment = site->kind == SITE_COMPILED && site->frame_bytes > 0 ? ARCH_STACK_ALIGNMENT : 1;
-    struct registers caller = site->has_rule ? apply(&walk->at, &site->rule) : (struct registers){0};
+    struct registers caller = site->has_rule ? apply(&walk->at, &site->rule) : (struct registers){};
     if (caller.sp % alignment == 0 && move_to_caller(walk, &caller))
         return true;
     uintptr_t end = walk->at.sp + site->frame_bytes;
@@ -397,7 +397,7 @@ static unsigned step_native(struct walk *walk) {
     const struct site *site = walk->site;
     if (UNLIKELY(!walk->at.fp) && site->has_rule && site->rule.sp.base == ARCH_FP)
         recover_fp(walk);
-    struct registers caller = site->has_rule ? apply(&walk->at, &site->rule) : (struct registers){0};
+    struct registers caller = site->has_rule ? apply(&walk->at, &site->rule) : (struct registers){};
     if (walk->compilation.frame && caller.sp > walk->compilation.frame)
         show_compilation(walk);
     show_native(walk, site->location);

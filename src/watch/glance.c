@@ -15,7 +15,7 @@ struct error *glance_init(struct glance *glance, struct capture *capture, bool a
 void glance_deinit(struct glance *glance) {
     free(glance->trace.frames ? glance->trace.frames - PERF_MAX_KERNEL_FRAMES : nullptr);
     text_deinit(&glance->kernel_names);
-    *glance = (struct glance){0};
+    *glance = (struct glance){};
 }
 
 // Returns how many there are.
@@ -70,7 +70,7 @@ struct sample *glance_take(struct glance *glance, struct subject *subject, const
         if (!is_blocked && !is_anchored(unwinder->vm, subject->java_thread))
             return nullptr;
         last->kernel_count = 0;
-        arch_set_context(&last->context, (const uint64_t[ARCH_REGISTER_COUNT + 1]){0});
+        arch_set_context(&last->context, (const uint64_t[ARCH_REGISTER_COUNT + 1]){});
         ARCH_CONTEXT_SP(&last->context) = (intptr_t)stop->sp;
         ARCH_CONTEXT_PC(&last->context) = (intptr_t)stop->pc;
     }
@@ -90,7 +90,7 @@ struct sample *glance_take(struct glance *glance, struct subject *subject, const
                            .kernel_count = (uint8_t)last->kernel_count},
                           .frame_count = named + trace->count};
     struct sample_parts parts = {.kernel = last->kernel, .frames = trace->frames - named};
-    struct java_thread_names names = {0};
+    struct java_thread_names names = {};
     read_names(unwinder->vm, subject, &names);
     sample_set_thread(&head, &parts, subject->tid, &names, subject->task_name);
     struct sample *sample = malloc(sample_size(&head));

@@ -210,7 +210,7 @@ static void sample(struct parked *parked, JNIEnv *jni) {
 
 static void *run(void *context) {
     struct parked *parked = context;
-    struct java_visit java = {0};
+    struct java_visit java = {};
     task_be_punctual();
     if (await_first_thread(parked) && !error_dismiss(java_enter(parked->settings.java, &java)))
         sample(parked, java.jni);

@@ -43,7 +43,7 @@ enum marker state_of_parked(const struct locator *locator, const struct trace *t
         FRAMES_OF_PARKING = 12
     };
     static const struct sign signs[] = {
-        {"java/lang/VirtualThread", "sleep", MARKER_SLEEP}, {"sun/nio/ch/Poller", "poll", MARKER_IO}, {0}};
+        {"java/lang/VirtualThread", "sleep", MARKER_SLEEP}, {"sun/nio/ch/Poller", "poll", MARKER_IO}, {}};
     enum marker state =
         hotspot_has_continuations(locator->vm) ? find(locator, trace, signs, FRAMES_OF_PARKING) : MARKER_NONE;
     return state ? state : MARKER_PARK;
@@ -90,7 +90,7 @@ enum marker state_of_blocked(const struct locator *locator, const struct trace *
                                         {"sun/misc/Unsafe", "park", MARKER_PARK},
                                         {"java/lang/Thread", "sleep", MARKER_SLEEP},
                                         {"java/lang/Object", "wait", MARKER_WAIT},
-                                        {0}};
+                                        {}};
     const struct hotspot *vm = locator->vm;
     enum marker state = state_of_call(stop->call);
     if (!java_thread || state == MARKER_PAGE_FAULT)

@@ -20,7 +20,7 @@ static size_t write_samples(const struct watched *watched, const struct round *r
     if (!samples)
         return 0;
     struct sample head = watched->sample ? *watched->sample : (struct sample){{.is_lost = true}};
-    struct sample_parts parts = watched->sample ? sample_parts(watched->sample) : (struct sample_parts){0};
+    struct sample_parts parts = watched->sample ? sample_parts(watched->sample) : (struct sample_parts){};
     if (!watched->sample)
         sample_set_thread(&head, &parts, watched->subject.tid, nullptr, watched->subject.task_name);
     head.metric = round->engine->metric;
@@ -54,7 +54,7 @@ static void take_back_from_timer(struct watched *watched, const struct round *ro
 // It changes whenever the thread goes on with its Java code, unless that comes back to the very same place.
 static uint64_t posture_of(const struct hotspot *vm, uintptr_t java_thread) {
     struct anchor anchor =
-        java_thread ? vm_read_anchor(vm, java_thread + vm->thread.anchor) : (struct anchor){0};
+        java_thread ? vm_read_anchor(vm, java_thread + vm->thread.anchor) : (struct anchor){};
     return anchor.sp ? hash_add(anchor.sp ^ anchor.fp << 20, anchor.pc) : 0;
 }
 

@@ -188,7 +188,7 @@ static _Atomic pthread_t walker; // only one at a time is disturbed
 
 DECLARE(void, unwind, (const void *unwinder, uintptr_t context, uintptr_t thread, void *trace));
 void __wrap_unwind(const void *unwinder, uintptr_t context, uintptr_t thread, void *trace) {
-    bool is_chosen = atomic_compare_exchange_strong(&walker, &(pthread_t){0}, pthread_self());
+    bool is_chosen = atomic_compare_exchange_strong(&walker, &(pthread_t){}, pthread_self());
     REAL(unwind)(unwinder, context, thread, trace);
     if (is_chosen)
         walker = 0;

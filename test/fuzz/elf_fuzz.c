@@ -20,14 +20,14 @@ static void name_addresses(struct cursor image, uint32_t type) {
 }
 
 FUZZ {
-    AUTO_TEXT struct text bytes = {0};
+    AUTO_TEXT struct text bytes = {};
     text_append(&bytes, (const char *)data, size); // a name may run to the end, where a guarded load gives 0
     struct cursor image = cursor_over((uintptr_t)bytes.bytes.items, size);
     struct cursor debug_file = elf_map_debug_file(image, "/nowhere/library.so");
     elf_unmap(&debug_file);
     name_addresses(image, SHT_SYMTAB);
     name_addresses(image, SHT_DYNSYM);
-    struct found_symbol symbol = {0};
+    struct found_symbol symbol = {};
     refuses(symbol_search(as_file(data, size), "plugin_a", &symbol));
     text_deinit(&symbol.path);
     return 0;

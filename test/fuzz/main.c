@@ -5,7 +5,7 @@
 
 int main(int count, char **paths) {
     for (int i = 1; i < count; i++) {
-        AUTO_TEXT struct text content = {0};
+        AUTO_TEXT struct text content = {};
         REQUIRE(process_read_file(paths[i], &content));
         AUTO_FREE uint8_t *exact = malloc(content.bytes.count);
         memcpy(exact, text_string(&content), content.bytes.count);

@@ -4,7 +4,7 @@
 #include "recording/options.h"
 
 FUZZ {
-    AUTO_TEXT struct text text = {0};
+    AUTO_TEXT struct text text = {};
     text_append(&text, (const char *)data, size);
     text_append(&text, "", 1);
     CLEANUP(options_deinit) struct options options;

@@ -18,9 +18,9 @@ static inline void write_one(const struct profile *profile, size_t choice) {
 
 static inline int read_and_write(format_reader *read, const uint8_t *data, size_t size) {
     CLEANUP(input_deinit) struct input input;
-    CLEANUP(profile_deinit) struct profile profile = {0};
+    CLEANUP(profile_deinit) struct profile profile = {};
     if (!refuses(input_open(&input, as_file(data, size))) &&
-        !refuses(read(&input, 16 << 20, &profile, &(struct style){0})))
+        !refuses(read(&input, 16 << 20, &profile, &(struct style){})))
         write_one(&profile, size);
     return 0;
 }

@@ -105,7 +105,7 @@ static void replay(FILE *file, struct snapshot *snapshot, struct unwinder *unwin
 int main(int count, char **arguments) {
     struct snapshot snapshot;
     struct unwinder unwinder = {.vm = &snapshot.vm};
-    struct tally tally = {0};
+    struct tally tally = {};
     if (count != 2 || catalog_init(&unwinder.catalog, SNAPSHOT_CATALOG_SIZE))
         return 2;
     FILE *file = fopen(arguments[1], "rb");

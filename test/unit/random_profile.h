@@ -32,7 +32,7 @@ static inline void make_random_profile(struct profile *profile) {
     quality_count_broken(profile->metrics, "stub", 1 + random_below(3));
     assert_true(profile_string(profile, random_name(), &profile->command));
     profile->timeline.began_at = 1 + random_below(100 * NS_PER_S);
-    uint32_t frames[8] = {0};
+    uint32_t frames[8] = {};
     for (size_t i = 0; i < ARRAY_SIZE(frames); i++)
         frames[i] = random_frame(profile, frames[random_below(ARRAY_SIZE(frames))]);
     uint64_t time = 0, step = UINT64_C(1) << random_below(34), weights = 1 + random_below(3);
@@ -52,7 +52,7 @@ static inline char *render(const struct profile *profile, struct diff diff) {
     char *all;
     size_t size;
     FILE *stream = open_memstream(&all, &size);
-    AUTO_TEXT struct text summary = {0};
+    AUTO_TEXT struct text summary = {};
     for (size_t metric = 0; metric < style_metric_count(&style, profile); metric++)
         assert_ok(text_report_hottest(profile, metric, &style, &summary));
     quality_summarise(profile, &summary);

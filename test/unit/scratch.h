@@ -17,7 +17,7 @@ __attribute__((constructor)) static void enter_scratch_folder(void) {
 }
 
 static inline void assert_file(const char *path, const char *expected) {
-    AUTO_TEXT struct text content = {0};
+    AUTO_TEXT struct text content = {};
     assert_true(process_read_file(path, &content));
     assert_string_equal(text_string(&content), expected);
 }

@@ -20,7 +20,7 @@ static bool describe_core(pfm_pmu_t pmu, pfm_pmu_info_t *info) {
 }
 
 static pfm_err_t encode_one(const char *name, struct pfm_encoding *encoding) {
-    struct perf_event_attr attr = {0};
+    struct perf_event_attr attr = {};
     pfm_perf_encode_arg_t argument = {.attr = &attr, .size = sizeof(argument)};
     pfm_err_t result = pfm_get_os_event_encoding(name, PFM_PLM0 | PFM_PLM3, PFM_OS_PERF_EVENT_EXT, &argument);
     *encoding = (struct pfm_encoding){attr.config,     attr.config1,       attr.config2,        attr.type,

@@ -13,17 +13,17 @@ static void read_real_file(struct text *file) {
 }
 
 TEST(a_real_jvms_file) {
-    AUTO_TEXT struct text file = {0};
+    AUTO_TEXT struct text file = {};
     read_real_file(&file);
     assert_true(hsperf_is_ready(&file));
     assert_string_equal(hsperf_text(&file, "sun.rt.javaCommand"), "NoSuchClass its argument");
     assert_null(hsperf_text(&file, "sun.rt.java"));
     assert_null(hsperf_text(&file, "sun.os.hrt.frequency")); // a number
-    assert_false(hsperf_is_ready(&(struct text){0}));
+    assert_false(hsperf_is_ready(&(struct text){}));
 }
 
 TEST(a_damaged_file_gives_only_text_that_is_inside_it) {
-    AUTO_TEXT struct text real = {0};
+    AUTO_TEXT struct text real = {};
     read_real_file(&real);
     size_t found = 0;
     for (int round = 0; round < 3000; round++) {

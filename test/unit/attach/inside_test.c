@@ -8,7 +8,7 @@ TEST(no_link_is_followed_and_only_files_are_read) {
     assert_ok(target_open(&self, getpid()));
     assert_runs(
         "mkdir real && echo text > real/file && ln -s real folder && ln -s real/file link && mkfifo pipe");
-    AUTO_TEXT struct text content = {0};
+    AUTO_TEXT struct text content = {};
     assert_true(inside_read(&self, "real//file", true, &content));
     assert_string_equal(text_string(&content), "text\n");
     static const char *const astray[] = {"link", "folder/file", "real/../real/file",

@@ -20,7 +20,7 @@ static void allow(struct lendable *lendable, const char *name) {
 }
 
 TEST(only_the_named_event_and_nothing_more_than_the_agent_asks_for) {
-    struct lendable lendable = {0};
+    struct lendable lendable = {};
     allow(&lendable, "page-faults");
     assert_true(lendable_allows(&lendable, &usual));
     struct perf_plan switches = perf_switch_plan(true);
@@ -66,7 +66,7 @@ TEST(only_for_the_targets_own_threads) {
     }
     int ends[2];
     assert_int_equal(socketpair(AF_UNIX, SOCK_SEQPACKET, 0, ends), 0);
-    struct lendable lendable = {0};
+    struct lendable lendable = {};
     allow(&lendable, "page-faults");
     CLEANUP(target_deinit) struct target_process self;
     assert_ok(target_open(&self, getpid()));

@@ -7,7 +7,7 @@ TEST(equal_strings_get_one_id) {
         DISTINCT = 20000
     };
     static uint32_t ids[DISTINCT];
-    struct strings strings = {0};
+    struct strings strings = {};
     uint32_t made = 0;
     for (int round = 0; round < 5 * DISTINCT; round++) {
         char text[32];
@@ -23,7 +23,7 @@ TEST(equal_strings_get_one_id) {
 }
 
 TEST(a_vec_keeps_its_items_while_it_gives_pages_back) {
-    VEC(uint32_t) numbers = {0};
+    VEC(uint32_t) numbers = {};
     for (uint32_t i = 0; i < 3000000; i++)
         assert_true(vec_push(&numbers, i * 7));
     for (uint32_t i = 0; i < numbers.count; i++)

@@ -5,7 +5,7 @@
 #include "unit.h"
 
 static void assert_cleans_to(const char *bytes, size_t length, const char *expected) {
-    AUTO_TEXT struct text text = {0};
+    AUTO_TEXT struct text text = {};
     text_append_utf8(&text, bytes, length);
     assert_string_equal(text_string(&text), expected);
 }
@@ -26,7 +26,7 @@ TEST(any_bytes_become_text_that_iconv_accepts_and_then_stay_as_they_are) {
         size_t length = 1 + random_below(sizeof(bytes)), room = sizeof(wide);
         for (size_t i = 0; i < length; i++)
             bytes[i] = (char)interesting[random_below(sizeof(interesting))];
-        AUTO_TEXT struct text text = {0};
+        AUTO_TEXT struct text text = {};
         text_append_utf8(&text, bytes, length);
         char *in = text.bytes.items;
         size_t left = text.bytes.count;
@@ -54,7 +54,7 @@ TEST(globs_agree_with_fnmatch) {
 }
 
 TEST(ratios_are_rounded) {
-    AUTO_TEXT struct text text = {0};
+    AUTO_TEXT struct text text = {};
     text_add_ratio(&text, 2, 3, 2);
     text_add(&text, " ");
     text_add_ratio(&text, 9999, 1000, 1);

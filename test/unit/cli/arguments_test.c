@@ -100,7 +100,7 @@ TEST(any_words_are_accepted_or_refused) {
                                          "-f", "-t", "run", "stop", "--all", "-o", "a.html", "1"};
     size_t accepted = 0;
     for (int round = 0; round < 20000; round++) {
-        AUTO_TEXT struct text line = {0};
+        AUTO_TEXT struct text line = {};
         for (size_t count = random_below(10); count > 0; count--)
             text_add(&line, pieces[random_below(ARRAY_SIZE(pieces))]);
         CLEANUP(parsed_deinit) struct parsed parsed;

@@ -21,7 +21,7 @@ static uint64_t draw(void) {
 
 // Each kind of object gets about as many bytes, in runs.
 static void simulate(const uint64_t sizes[KINDS], bool shortens) {
-    uint64_t truth[KINDS] = {0}, estimate[KINDS] = {0}, left = draw(), gap = 0, last_size = 0;
+    uint64_t truth[KINDS] = {}, estimate[KINDS] = {}, left = draw(), gap = 0, last_size = 0;
     for (int run = 0; run < 24000; run++) {
         size_t kind = random_below(KINDS);
         uint64_t size = sizes[kind], count = MAX(2 * (uint64_t)INTERVAL / size, 1);

@@ -24,11 +24,11 @@ static void set_up(const char *machine_name, const char *leader_text, const char
 static void overflow(size_t lane, struct perf_reading reading) {
     put_sample(&rings[lane], &(struct perf_record){.reading = reading}, 2);
     rings[lane].page.time_running = reading.times.running;
-    assert_true(perf_stream_poll(&stream, &(struct moment){0}, (struct target){0}));
+    assert_true(perf_stream_poll(&stream, &(struct moment){}, (struct target){}));
 }
 
 static struct tick expect(uint64_t samples, uint64_t weight, uint64_t member) {
-    struct tick tick = {0};
+    struct tick tick = {};
     assert_true(perf_stream_next(&stream, &tick, &words) && tick.value_count == 1);
     assert_int_equal(tick.amount.samples, samples);
     assert_int_equal(tick.amount.weight, weight);
@@ -99,8 +99,8 @@ TEST(latency_is_weighted_as_its_sample_is) {
         made_up_ring(&rings[0], PERF_SAMPLE_ADDR | PERF_SAMPLE_WEIGHT | PERF_SAMPLE_DATA_SRC);
     put_sample(&rings[0],
                &(struct perf_record){.latency = 70, .access = {64, 9}, .reading = {{1, 1}, {1000, 5}}}, 2);
-    struct tick tick = {0};
-    assert_true(perf_stream_poll(&stream, &(struct moment){0}, (struct target){0}) &&
+    struct tick tick = {};
+    assert_true(perf_stream_poll(&stream, &(struct moment){}, (struct target){}) &&
                 perf_stream_next(&stream, &tick, &words));
     assert_true(tick.has_access && tick.access.address == 64 && tick.access.source == 9);
     assert_true(tick.value_count == 2 && words.values[1] == 70000);

@@ -214,7 +214,7 @@ TEST(any_text_is_an_event_or_is_refused) {
                                          "p", "w", "event", "config", "mem-loads", "?", " ", "\xff"};
     size_t accepted = 0;
     for (int round = 0; round < 1500; round++) {
-        AUTO_TEXT struct text text = {0};
+        AUTO_TEXT struct text text = {};
         size_t start = random_below(ARRAY_SIZE(starts));
         text_add(&text, starts[start]);
         for (size_t count = random_below(6); count > 0; count--)

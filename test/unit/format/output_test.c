@@ -34,7 +34,7 @@ static void make_profile(struct profile *profile) {
 static struct error *write_named(const char *text, struct naming naming) {
     CLEANUP(profile_deinit) struct profile profile;
     CLEANUP(options_deinit) struct options options;
-    AUTO_TEXT struct text written = {0};
+    AUTO_TEXT struct text written = {};
     make_profile(&profile);
     assert_ok(options_parse(&options, text));
     return output_write(options.outputs.items[0], &profile, &options.style, &naming, &written);
@@ -88,7 +88,7 @@ TEST(a_name_gets_what_tells_it_from_the_others) {
 
 TEST(the_text_report_has_quality_self_and_total) {
     assert_ok(write_with("file=out.txt,title=A title"));
-    AUTO_TEXT struct text report = {0};
+    AUTO_TEXT struct text report = {};
     assert_true(process_read_file("out.txt", &report));
     assert_contains(text_string(&report), "A title\n");
     assert_contains(text_string(&report), "cpu every 1 us by test: 6 samples, 0 lost, 0 broken");

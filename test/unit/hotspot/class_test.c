@@ -15,7 +15,7 @@ TEST(arrays_are_named_as_in_source_code) {
         {"[LA$$Lambda+0x00007f01;", "A$$Lambda[]"},
     };
     for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
-        AUTO_TEXT struct text name = {0};
+        AUTO_TEXT struct text name = {};
         vm_describe_class(cases[i][0], strlen(cases[i][0]), &name);
         assert_string_equal(text_string(&name), cases[i][1]);
     }
@@ -25,7 +25,7 @@ TEST(any_bytes_are_read_within_their_length) {
     for (int trial = 0; trial < 5000; trial++) {
         size_t length = 1 + random_below(8);
         AUTO_FREE char *bytes = malloc(length);
-        AUTO_TEXT struct text name = {0};
+        AUTO_TEXT struct text name = {};
         for (size_t i = 0; i < length; i++)
             bytes[i] = "[[L;BZ+0x1$"[random_below(12)];
         vm_describe_class(bytes, length, &name);

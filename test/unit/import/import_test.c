@@ -37,10 +37,10 @@ static void spell(const struct profile *profile, struct text *out) {
 TEST(pprof_keeps_everything) {
     for (int round = 0; round < 300; round++) {
         CLEANUP(profile_deinit) struct profile written, read;
-        AUTO_TEXT struct text expected = {0}, got = {0};
+        AUTO_TEXT struct text expected = {}, got = {};
         make_random_profile(&written);
         save(pprof_write, &written, "file");
-        assert_ok(import_file("file", SIZE_MAX, &read, &(struct style){0}));
+        assert_ok(import_file("file", SIZE_MAX, &read, &(struct style){}));
         spell(&written, &expected);
         spell(&read, &got);
         assert_int_equal(got.bytes.count, expected.bytes.count);
@@ -67,17 +67,17 @@ TEST(a_damaged_file_is_refused_or_can_be_merged_compared_and_written) {
     };
     size_t accepted = 0;
     for (int round = 0; round < ROUNDS; round++) {
-        CLEANUP(profile_deinit) struct profile whole, read, merged = {0}, diff = {0};
+        CLEANUP(profile_deinit) struct profile whole, read, merged = {}, diff = {};
         make_random_profile(&whole);
         save(round % 3 ? pprof_write : collapsed_write, &whole, "file");
         damage("file");
-        if (error_dismiss(import_file("file", 64 << 20, &read, &(struct style){0})))
+        if (error_dismiss(import_file("file", 64 << 20, &read, &(struct style){})))
             continue;
         accepted++;
-        free(render(&read, (struct diff){0}));
+        free(render(&read, (struct diff){}));
         if (!error_dismiss(merge_add(&merged, &whole, "whole")) &&
             !error_dismiss(merge_add(&merged, &read, "read")))
-            free(render(&merged, (struct diff){0}));
+            free(render(&merged, (struct diff){}));
         if (!error_dismiss(merge_compare(&diff, &whole, &read)))
             free(render(&diff, (struct diff){true, round % 2}));
     }
@@ -95,8 +95,8 @@ static double sum_of_times(const struct profile *profile) {
 
 TEST(merging_keeps_totals_and_times) {
     for (int round = 0; round < 200; round++) {
-        CLEANUP(profile_deinit) struct profile merged = {0};
-        struct amount total = {0};
+        CLEANUP(profile_deinit) struct profile merged = {};
+        struct amount total = {};
         double times = 0;
         size_t count = 1 + random_below(4);
         for (size_t i = 0; i < count; i++) {

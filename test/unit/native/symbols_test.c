@@ -12,7 +12,7 @@ static void assert_hidden_name(const char *link_flags, const char *after_build, 
                                const char *expected) {
     find_libc();
     static int serial;
-    AUTO_TEXT struct text command = {0}, names = {0};
+    AUTO_TEXT struct text command = {}, names = {};
     text_format(&command,
                 "rm -rf l.so l.debug .debug && echo 'static int hidden(void) { return %d; } void *find(void) "
                 "{ return hidden; }' | "
@@ -53,7 +53,7 @@ TEST(separate_debug_files_are_found_and_checked) {
 
 TEST(the_best_known_alias_wins) {
     struct library *libc = find_libc();
-    AUTO_TEXT struct text names = {0};
+    AUTO_TEXT struct text names = {};
     struct symbol_query query = {(uintptr_t)dlsym(RTLD_NEXT, "getppid") + 1 - libc->bias};
     library_name_addresses(libc, &(struct symbol_batch){&query, 1, append_name, &names});
     assert_string_equal(text_string(&names), "0=getppid ");
@@ -73,7 +73,7 @@ TEST(damaged_files_are_survived) {
         struct cursor image = cursor_over((uintptr_t)copy, size),
                       debug_file = elf_map_debug_file(image, "d.so");
         struct symbol_table table;
-        AUTO_TEXT struct text names = {0};
+        AUTO_TEXT struct text names = {};
         struct symbol_query queries[64];
         for (size_t i = 0; i < ARRAY_SIZE(queries); i++)
             queries[i] = (struct symbol_query){0x1000 + 8 * i};
@@ -94,10 +94,10 @@ static void assert_kernel_names(const char *lines, uintptr_t last, const char *e
         fprintf(file, "%016lx%.*s\n", address, (int)strcspn(rest, "\n"), rest);
     }
     fclose(file);
-    struct kernel_symbols kept = {0};
+    struct kernel_symbols kept = {};
     // Read once, then read and kept, then from what was kept.
     for (int round = 0; round < 3; round++) {
-        AUTO_TEXT struct text names = {0};
+        AUTO_TEXT struct text names = {};
         struct symbol_query queries[] = {{0x1010, 0}, {0x1020, 1}, {0x2fff, 2}, {last, 3}};
         symbols_from_kallsyms(&(struct symbol_batch){queries, ARRAY_SIZE(queries), append_name, &names},
                               round < 2 ? "kallsyms" : "missing", round ? &kept : nullptr);
@@ -148,7 +148,7 @@ TEST(demangling) {
         {"_Z", ""},
     };
     for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
-        AUTO_TEXT struct text name = {0};
+        AUTO_TEXT struct text name = {};
         assert_int_equal(demangle(cases[i][0], &name), cases[i][1][0] != '\0');
         assert_string_equal(text_string(&name), cases[i][1]);
     }

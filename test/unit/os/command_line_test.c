@@ -8,7 +8,7 @@ static enum fit fit(const char *arguments, const char *name) {
         fputc(*at == '|' ? 0 : *at, file);
     fputc(0, file);
     fclose(file);
-    CLEANUP(command_line_deinit) struct command_line command = {0};
+    CLEANUP(command_line_deinit) struct command_line command = {};
     command_line_read(&command, "cmdline", nullptr);
     return command_line_fit(&command, name);
 }
@@ -42,7 +42,7 @@ TEST(any_command_line_fits_a_star_and_not_a_stranger) {
     static const char *const pieces[] = {"|",    "|",     "|",   " ",         "/", ".",
                                          ".jar", ".java", "-cp", "--module=", "@", "a"};
     for (int round = 0; round < 2000; round++) {
-        AUTO_TEXT struct text line = {0};
+        AUTO_TEXT struct text line = {};
         for (size_t count = random_below(10); count > 0; count--)
             text_add(&line, pieces[random_below(ARRAY_SIZE(pieces))]);
         assert_int_equal(fit(text_string(&line), "*"), FIT_WHOLE);

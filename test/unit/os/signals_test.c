@@ -66,7 +66,7 @@ TEST(foreign_signals_are_passed_on_with_their_own_mask) {
     signal(SIGPROF, count);
     assert_ok(signals_claim(SIGPROF, take_queued));
     raise(SIGPROF);
-    pthread_sigqueue(pthread_self(), SIGPROF, (union sigval){0});
+    pthread_sigqueue(pthread_self(), SIGPROF, (union sigval){});
     assert_int_equal(behind, 1);
     assert_int_equal(filtered, 1);
     assert_ptr_equal(signals_signal(SIGPROF, SIG_IGN), count);
@@ -78,7 +78,7 @@ TEST(a_filter_may_load_though_the_thread_blocks_faults) {
     assert_ok(signals_claim(SIGPROF, take_queued));
     loaded = 1;
     change_mask(SIG_BLOCK, SIGSEGV);
-    pthread_sigqueue(pthread_self(), SIGPROF, (union sigval){0});
+    pthread_sigqueue(pthread_self(), SIGPROF, (union sigval){});
     change_mask(SIG_UNBLOCK, SIGSEGV);
     assert_int_equal(loaded, 0);
 }

@@ -11,7 +11,7 @@ TEST(a_stop_is_read_back_as_the_kernel_prints_it) {
     for (int trial = 0; trial < 2000; trial++) {
         long call = (long)random_below(500) - 1;
         uintptr_t sp = 1 + random_below(UINT64_MAX - 1), pc = random_below(UINT64_MAX);
-        AUTO_TEXT struct text line = {0};
+        AUTO_TEXT struct text line = {};
         text_format(&line, "%ld", call);
         for (int argument = 0; call >= 0 && argument < 6; argument++)
             text_format(&line, " 0x%" PRIx64, random_below(UINT64_MAX));

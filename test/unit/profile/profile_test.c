@@ -7,7 +7,7 @@ enum {
 
 TEST(each_path_has_one_node_and_reads_back) {
     static uint32_t nodes[1 << (LONGEST + 1)]; // by the path as bits, after a leading one
-    struct tree tree = {0};
+    struct tree tree = {};
     for (int round = 0; round < 20000; round++) {
         uint32_t path[LONGEST], node;
         size_t length = 1 + random_below(LONGEST), bits = 1, known = 0;
@@ -49,7 +49,7 @@ TEST(at_the_memory_limit_totals_are_kept_and_cuts_are_marked) {
     }
     assert_in_range(profile_bytes(&profile), LIMIT / 2, LIMIT + 1024);
     for (size_t metric = 0; metric < 2; metric++) {
-        struct amount total = {0}, cut = {0};
+        struct amount total = {}, cut = {};
         for (size_t row = 0; row < profile.rows.count; row++) {
             amount_add(&total, *profile_amount(&profile, row, metric));
             if (tree_label(&profile.tree, profile.rows.items[row].node) == profile.truncated_frame)
@@ -100,7 +100,7 @@ TEST(a_span_is_spread_evenly_and_whole) {
         assert_ok(profile_init(&profile, 1, SIZE_MAX));
         uint64_t time = 1 + random_below(100 * NS_PER_S), span = random_below(time),
                  samples = 1 + random_below(5000);
-        struct amount amount = {samples, samples * 1000 + random_below(1000)}, sum = {0};
+        struct amount amount = {samples, samples * 1000 + random_below(1000)}, sum = {};
         profile_spread(&profile, profile.rows.items[0], time, span, 0, amount);
         uint64_t slice = profile.timeline.slice,
                  most = span / samples ? slice / (span / samples) + 1 : samples;

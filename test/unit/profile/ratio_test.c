@@ -27,7 +27,7 @@ static void add(uint32_t thread, const uint64_t *weights, size_t count) {
 
 static void assert_ratios(const char *expected) {
     struct ratio ratios[MAX_RATIOS];
-    AUTO_TEXT struct text text = {0};
+    AUTO_TEXT struct text text = {};
     for (size_t i = 0, count = ratios_find(&profile, ratios); i < count; i++) {
         text_format(&text, "|%s=", ratios[i].name);
         ratio_describe(&ratios[i], ratio_total(&profile, &ratios[i]), &text);
@@ -68,8 +68,8 @@ TEST(a_method_that_is_not_split_has_its_self_ratio_in_the_report) {
                         profile_marker(&profile, UNSPLIT_NAME)};
     profile_add(&profile, (struct sighting){0, 0, path, 2}, 0, (struct amount[]){{1, 100}, {1, 250}}, 2);
     AUTO_FREE char *report = nullptr;
-    FILE *out = open_memstream(&report, &(size_t){0});
-    assert_ok(text_report_write(&profile, 0, &(struct style){0}, out));
+    FILE *out = open_memstream(&report, &(size_t){});
+    assert_ok(text_report_write(&profile, 0, &(struct style){}, out));
     fclose(out);
     assert_contains(report, "2.50     2.50   Hot.loop\n");
 }

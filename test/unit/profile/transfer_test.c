@@ -13,19 +13,18 @@ static void serialise(const struct profile *profile, struct text *wire) {
 TEST(a_profile_arrives_as_it_was) {
     for (int round = 0; round < 100; round++) {
         CLEANUP(profile_deinit) struct profile sent, received;
-        AUTO_TEXT struct text wire = {0};
+        AUTO_TEXT struct text wire = {};
         make_random_profile(&sent);
         serialise(&sent, &wire);
         assert_ok(transfer_read(wire.bytes.items, wire.bytes.count, &received));
-        AUTO_FREE char *expected = render(&sent, (struct diff){0}),
-                       *got = render(&received, (struct diff){0});
+        AUTO_FREE char *expected = render(&sent, (struct diff){}), *got = render(&received, (struct diff){});
         assert_string_equal(got, expected);
     }
 }
 
 TEST(one_that_is_cut_short_is_refused) {
     CLEANUP(profile_deinit) struct profile sent;
-    AUTO_TEXT struct text wire = {0};
+    AUTO_TEXT struct text wire = {};
     make_random_profile(&sent);
     serialise(&sent, &wire);
     for (size_t size = 0; size < wire.bytes.count; size += 1 + random_below(30)) {
@@ -43,7 +42,7 @@ TEST(a_damaged_one_is_refused_or_can_be_written) {
     size_t accepted = 0;
     for (int round = 0; round < ROUNDS; round++) {
         CLEANUP(profile_deinit) struct profile sent, received;
-        AUTO_TEXT struct text wire = {0};
+        AUTO_TEXT struct text wire = {};
         make_random_profile(&sent);
         serialise(&sent, &wire);
         for (size_t changes = 1 + random_below(3); changes > 0; changes--) {
@@ -56,7 +55,7 @@ TEST(a_damaged_one_is_refused_or_can_be_written) {
         }
         if (error_dismiss(transfer_read(wire.bytes.items, wire.bytes.count, &received)))
             continue;
-        free(render(&received, (struct diff){0}));
+        free(render(&received, (struct diff){}));
         accepted++;
     }
     assert_in_range(accepted, ROUNDS / 10, ROUNDS * 9 / 10);

@@ -143,7 +143,7 @@ TEST(any_text_is_accepted_whole_or_refused) {
     while (option_table[option_count].name)
         option_count++;
     for (int round = 0; round < 50000; round++) {
-        AUTO_TEXT struct text text = {0};
+        AUTO_TEXT struct text text = {};
         for (size_t count = random_below(8); count > 0; count--)
             text_add(&text, random_below(3) ? pieces[random_below(ARRAY_SIZE(pieces))]
                                             : option_table[random_below(option_count)].name);
@@ -163,7 +163,7 @@ TEST(any_text_is_accepted_whole_or_refused) {
 }
 
 TEST(the_reference_page_has_the_table) {
-    AUTO_TEXT struct text page = {0};
+    AUTO_TEXT struct text page = {};
     AUTO_FREE char *table = nullptr;
     size_t size;
     FILE *stream = open_memstream(&table, &size);

@@ -25,7 +25,7 @@ TEST(a_label_is_what_a_map_would_hold) {
     struct profile profile;
     assert_ok(profile_init(&profile, 1, 1 << 26));
     for (int trial = 0; trial < 300; trial++) {
-        unsigned model[KEYS] = {0}, found[KEYS] = {0};
+        unsigned model[KEYS] = {}, found[KEYS] = {};
         uint32_t id = 0;
         for (uint64_t step = random_below(12); step > 0; step--) {
             unsigned key = (unsigned)random_below(KEYS);

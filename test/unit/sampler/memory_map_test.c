@@ -13,7 +13,7 @@ TEST(mappings_are_found_from_end_to_end) {
     }
     for (size_t i = 0; i < ARRAY_SIZE(begins); i++)
         mprotect((void *)(begins[i] + pages[i] * page), page, PROT_READ);
-    CLEANUP(mappings_deinit) struct mappings mappings = {0};
+    CLEANUP(mappings_deinit) struct mappings mappings = {};
     mappings_read(&mappings, "/proc/self/maps");
     for (size_t i = 0; i < ARRAY_SIZE(begins); i++) {
         const struct mapping *found = mappings_find(&mappings, begins[i] + random_below(pages[i] * page));
@@ -36,7 +36,7 @@ TEST(data_sources) {
         {PERF_MEM_S(LVL, NA) | PERF_MEM_S(LVLNUM, NA), ""},
     };
     for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
-        AUTO_TEXT struct text text = {0};
+        AUTO_TEXT struct text text = {};
         memory_source_describe(cases[i].source, &text);
         assert_string_equal(text_string(&text), cases[i].text);
     }

@@ -39,7 +39,7 @@ static void check_profile(struct sampler *sampler, const struct trial *trial) {
     AUTO_FREE char *text = nullptr;
     size_t size;
     FILE *stream = open_memstream(&text, &size);
-    assert_ok(collapsed_write(&copy, 0, &(struct style){0}, stream));
+    assert_ok(collapsed_write(&copy, 0, &(struct style){}, stream));
     fclose(stream);
     for (size_t i = 0; i < ARRAY_SIZE(trial->frames) && trial->frames[i]; i++)
         assert_contains(text, trial->frames[i]);

@@ -87,7 +87,7 @@ static void make_method(struct method *method, const char *name) {
                               0,
                               1,
                               {&method->symbols[1], &method->symbols[2]},
-                              {{1, 1, "C"}, {0}, {3, 3, "()V"}},
+                              {{1, 1, "C"}, {}, {3, 3, "()V"}},
                               {1, 1},
                               .lines = {5, 4 << 3 | 2}};
     method->symbols[1].length = (uint16_t)sprintf(method->symbols[1].body, "%s", name);
@@ -147,7 +147,7 @@ static void describe_vm(void) {
                  {0, IN_BLOB(scopes_at)},
                  {0, IN_BLOB(metadata_at)},
                  {0, IN_BLOB(deopt_at)},
-                 {0},
+                 {},
                  8,
                  0,
                  4},
@@ -202,7 +202,7 @@ static void assert_walk(size_t code_offset, size_t sp, const char *expected) {
     struct trace trace = {frames, 30};
     unwind(&unwinder, (uintptr_t)&context, 0, &trace);
     struct catalog_view catalog = catalog_view(&unwinder.catalog);
-    AUTO_TEXT struct text text = {0};
+    AUTO_TEXT struct text text = {};
     for (uint32_t i = 0; i < trace.count; i++) {
         if (frames[i] < MARKER_COUNT)
             text_format(&text, "[%s] ", marker_name(frames[i]));
