@@ -38,7 +38,8 @@ lint-java: $(BUILD)/jar.stamp $(BUILD)/hwagent-javadoc.jar
 	$(JAVA_HOME)/bin/javac -Xlint -Werror -d $(BUILD)/lint demo/*.java
 
 # Each CPU's folder is checked as that CPU's code.
-target_of = $(foreach cpu,x86_64 aarch64,$(if $(findstring /$(cpu)/,$(1)),--target=$(cpu)-linux-gnu))
+target_of = $(foreach cpu,x86_64 aarch64,$(if $(findstring /$(cpu)/,$(1)),\
+	--target=$(cpu)-linux-gnu -isystem /usr/$(cpu)-linux-gnu/include))
 $(BUILD)/lint/%.tidy: % .clang-tidy $(wildcard include/*.h src/*/*.h src/*/*/*.h test/*/*.h) | $(BUILD)/viewer.html $(BUILD)/libpfm-module.so.gz
 	@mkdir -p $(@D)
 	@clang-tidy-22 --quiet $< -- $(call target_of,$<) $(LANGUAGE) $(INCLUDES) -Itest/unit -DNAME=plugin 2> $@.log || { cat $@.log; false; }
