@@ -5,6 +5,7 @@
 #include "attach/delivery.h"
 #include "attach/listener.h"
 #include "base/version.h"
+#include "os/clock.h"
 #include "profile/transfer.h"
 
 struct error *attach_greet(struct channel *channel, const struct command *command) {
@@ -40,7 +41,7 @@ static void attempt_deinit(struct attempt *attempt) {
     text_deinit(&attempt->refusal);
 }
 
-static struct error *try_library(struct attempt *attempt, const char *library) {
+static struct error *ask_to_load(struct attempt *attempt, const char *library) {
     CLEANUP(channel_deinit) struct channel channel;
     channel_init(&channel, -1);
     TRY(listener_connect(attempt->target, &channel.fd));
@@ -52,6 +53,15 @@ static struct error *try_library(struct attempt *attempt, const char *library) {
                                           {attempt->command->fds.items[0], attempt->command->fds.items[1]}});
     listener_finish(channel.fd);
     return nullptr;
+}
+
+// With -Xrs a JVM listens before it has started, and JDK 25 refuses agents until then.
+static struct error *try_library(struct attempt *attempt, const char *library) {
+    for (uint64_t deadline = clock_now(CLOCK_MONOTONIC) + TIME_TO_START;; clock_sleep(10 * NS_PER_MS)) {
+        TRY(ask_to_load(attempt, library));
+        if (!strstr(text_string(&attempt->refusal), "live phase") || clock_now(CLOCK_MONOTONIC) > deadline)
+            return nullptr;
+    }
 }
 
 static struct error *load(struct attempt *attempt) {

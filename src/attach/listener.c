@@ -15,7 +15,6 @@
 #include "os/clock.h"
 #include "os/process.h"
 
-#define TIME_TO_START (5 * NS_PER_S)
 #define TIME_TO_ANSWER (10 * NS_PER_S)
 
 struct place {

@@ -3,6 +3,8 @@
 
 #include "attach/target.h"
 
+constexpr uint64_t TIME_TO_START = 5 * NS_PER_S;
+
 // Connects, and checks that the other end is the target. If there is no socket it has the JVM open one, once
 // that is sure to be safe; it waits a few seconds for a JVM that is starting.
 [[nodiscard]] struct error *listener_connect(struct target_process *target, int *connection);

@@ -42,6 +42,11 @@ def read(path):
         return ""
 
 
+def start_time(pid):
+    """It tells a process from a later one with the same id. Not every build of Python has pidfds."""
+    return read(f"/proc/{pid}/stat").rpartition(")")[2].split()[19:20]
+
+
 def footprint(pid):
     """How many threads, perf rings and timers of the agent's there are."""
     names = [read(f"/proc/{pid}/task/{tid}/comm") for tid in os.listdir(f"/proc/{pid}/task")]
@@ -83,12 +88,12 @@ class ToolCase(JvmCase):
 
     def end_with_test(self, pid):
         """For a process that is not our own child."""
-        handle = os.pidfd_open(pid)
+        born = start_time(pid)
 
         def end():
             with contextlib.suppress(ProcessLookupError):
-                signal.pidfd_send_signal(handle, signal.SIGKILL)
-            os.close(handle)
+                if born and start_time(pid) == born:
+                    os.kill(pid, signal.SIGKILL)
 
         self.addCleanup(end)
 
