@@ -1,6 +1,7 @@
 #include "unwind/prologue.h"
 
 #include "arch/arch.h"
+#include "arch/memory.h"
 
 enum {
     FARTHEST = 1024 // bytes of code; beyond, a call is taken to have no argument on the stack
@@ -39,4 +40,24 @@ uintptr_t prologue_frame_pointer(uintptr_t function, uintptr_t pc, uintptr_t sp)
             return fp ? fp + pushed : 0;
     }
     return is_made ? fp : 0;
+}
+
+static uintptr_t called_at(uintptr_t pc) {
+    struct arch_instruction instruction;
+    arch_decode(pc, &instruction);
+    return instruction.flow == ARCH_FLOW_CALL ? instruction.target : 0;
+}
+
+// Compilers put the caller's own return address at the bottom of its frame, and the call before that names
+// it.
+struct leaf_call prologue_leaf_call(uintptr_t leaf, uintptr_t caller_sp) {
+    enum {
+        LENGTH = 4 // of every instruction on such a CPU
+    };
+    uintptr_t caller = called_at(arch_return_address(peek(caller_sp + ARCH_SLOT_RETURN)) - LENGTH);
+    for (uintptr_t at = caller; caller && at - caller < FARTHEST; at += LENGTH) {
+        if (called_at(at) == leaf)
+            return (struct leaf_call){caller, at + LENGTH};
+    }
+    return (struct leaf_call){};
 }

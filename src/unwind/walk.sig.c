@@ -384,13 +384,30 @@ static void show_compilation(struct walk *walk) {
     }
 }
 
+// Where the function of a native site starts, or 0.
+static uintptr_t function_of(const struct walk *walk, const struct site *site) {
+    if (!is_native(site) || site->location < MARKER_COUNT)
+        return 0;
+    const struct location *function = catalog_entry(&walk->locator.catalog, site->location);
+    return libraries.entries[site->owner].bias + location_file_address(function->entry.key);
+}
+
 // The kernel does not tell the fp of a sleeping thread, so it is not known until a frame has saved it.
 static void recover_fp(struct walk *walk) {
-    const struct location *function = catalog_entry(&walk->locator.catalog, walk->site->location);
-    if (walk->site->location >= MARKER_COUNT)
-        walk->at.fp = prologue_frame_pointer(libraries.entries[walk->site->owner].bias +
-                                                 location_file_address(function->entry.key),
-                                             walk->at.pc, walk->at.sp);
+    uintptr_t function = function_of(walk, walk->site);
+    if (function)
+        walk->at.fp = prologue_frame_pointer(function, walk->at.pc, walk->at.sp);
+}
+
+// Nor does it tell the link register, and from glibc 2.41 on threads sleep in a function that leaves it
+// there.
+static uintptr_t recover_return_address(const struct walk *walk, uintptr_t caller_sp) {
+    uintptr_t leaf = function_of(walk, walk->site);
+    struct leaf_call call = leaf ? prologue_leaf_call(leaf, caller_sp) : (struct leaf_call){};
+    return call.caller && function_of(walk, site_find(&walk->locator, TAG_RETURN_SITE,
+                                                      call.return_address)) == call.caller
+               ? call.return_address
+               : 0;
 }
 
 static unsigned step_native(struct walk *walk) {
@@ -398,6 +415,8 @@ static unsigned step_native(struct walk *walk) {
     if (UNLIKELY(!walk->at.fp) && site->has_rule && site->rule.sp.base == ARCH_FP)
         recover_fp(walk);
     struct registers caller = site->has_rule ? apply(&walk->at, &site->rule) : (struct registers){};
+    if (!ARCH_CALL_PUSHES && UNLIKELY(!caller.pc) && caller.sp && walk->at.context)
+        caller.pc = recover_return_address(walk, caller.sp);
     if (walk->compilation.frame && caller.sp > walk->compilation.frame)
         show_compilation(walk);
     show_native(walk, site->location);

@@ -59,7 +59,7 @@ class Stacks(JvmCase):
         self.assert_nearly_all(stacks, lambda stack: stack[0] == "Mixed.main" and has_in_order(stack, frames))
         if has_kernel_perf():
             self.assertGreater(
-                stacks.share(lambda stack: has_in_order(stack, ["read", "ksys_read_[k]"])), 0.3
+                stacks.share(lambda stack: has_in_order(stack, ["read_zeros", "ksys_read_[k]"])), 0.3
             )
 
     def test_cstack_no_leaves_only_java(self):
@@ -126,12 +126,14 @@ class Stacks(JvmCase):
         self.assert_whole(stacks)
 
     def test_compiler_threads_show_what_they_compile(self):
-        stacks = self.profile("interval=200us", "Stubs", 1500).having(
+        only_ours = ["-XX:CompileCommand=quiet", "-XX:CompileCommand=compileonly,Stubs::*"]
+        stacks = self.profile("interval=200us", *only_ours, "Stubs", 1500).having(
             "CompileBroker::invoke_compiler_on_method"
         )
         self.assertGreater(stacks.share(lambda stack: "[compiling]" in stack), 0.9)
         compiled = stacks.having("[compiling]").by(lambda stack: stack[stack.index("[compiling]") + 1])
-        self.assertIn("Stubs.dispatch", compiled)
+        self.assertEqual({name.partition(".")[0] for name in compiled}, {"Stubs"})
+        self.assertGreater(len(compiled), 2)
 
     @needs_jdk(22)
     def test_foreign_calls_in_both_directions(self):

@@ -24,6 +24,8 @@ OLDEST = "bookworm"
 SUITES = {8: "sid", 11: "sid", 17: OLDEST, 21: "trixie", 25: "trixie"}
 TOOLS = ["busybox-static", "dash", "coreutils", "python3", "binutils", "libcmocka0", "libstdc++6", "zlib1g"]
 UNUSED = ["usr/share/doc", "usr/share/man", "usr/share/locale", "usr/lib/*/gconv", "usr/lib/jvm/*/jmods"]
+# It passes for a Cortex-A57 too, whose events libpfm4 knows.
+SIGNING_CPU = "max,pauth-impdef=on,sve=off,midr=0x411fd070"
 SECONDS_ALLOWED = 1200
 
 INIT = """#!/busybox sh
@@ -116,7 +118,7 @@ def main(command):
             "-m",
             "3G",
         ]
-        qemu += ["-cpu", "max,pauth-impdef=on,sve=off" if SUITES[version] != OLDEST else "cortex-a57,pmu=on"]
+        qemu += ["-cpu", SIGNING_CPU if SUITES[version] != OLDEST else "cortex-a57,pmu=on"]
         qemu += ["-icount", "shift=1,sleep=off", "-nic", "none", "-no-reboot"]
         qemu += ["-display", "none", "-monitor", "none", "-serial", "stdio"]
         qemu += ["-kernel", kernel(), "-initrd", memory.name, "-append", "console=ttyAMA0 quiet panic=-1"]
