@@ -83,7 +83,7 @@ class Allocation(ToolCase):
 
     def test_without_a_forced_collection_no_young_garbage_counts(self):
         for flag in ("-XX:+UseSerialGC", "-XX:+UseZGC", "-XX:+UseShenandoahGC"):
-            # In a smaller heap, JDK 11's ZGC sometimes runs out of pages for large arrays, also with no agent.
+            # In a smaller heap, JDK 11's ZGC sometimes runs out of memory, also with no agent.
             flags = ["-XX:+UnlockExperimentalVMOptions", flag, "-Xmx256m"]
             with self.subTest(flag):
                 if run([JDK.java, *flags, "-version"]).status != 0:

@@ -108,9 +108,11 @@ class Stacks(JvmCase):
 
     @unittest.skipIf(IN_GUEST, "takes the emulator many minutes")
     def test_a_stack_that_is_too_deep_keeps_both_ends(self):
+        # Where it is inlined, C2's records give it some instructions of the way down.
+        flags = ["-Xss16m", "-XX:CompileCommand=quiet", "-XX:CompileCommand=dontinline,Deep::bottom"]
         for depth in (2048, 21):
             with self.subTest(depth):
-                stacks = self.profile(f"interval=1ms,jstackdepth={depth}", "-Xss16m", "Deep", "deep", 10000)
+                stacks = self.profile(f"interval=1ms,jstackdepth={depth}", *flags, "Deep", "deep", 10000)
                 stacks = stacks.where(lambda stack: stack[-1] == "Deep.bottom" and "[compiling]" not in stack)
                 self.assert_nearly_all(
                     stacks, lambda stack: stack[0] == "Deep.main" and stack.count("[truncated]") == 1, share=1
