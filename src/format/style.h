@@ -29,10 +29,10 @@ static inline size_t style_partner(const struct style *style, const struct profi
     return metric + profile->metric_count - style_metric_count(style, profile);
 }
 
-// Whether the numbers are weights, and not counts of samples.
+// Whether the numbers are weights, and not counts of samples. Allocations weigh the same only by chance.
 static inline bool style_weighs(const struct style *style, const struct profile *profile, size_t metric) {
     uint64_t weight = profile->metrics[metric].sample_weight;
-    return style->total || !weight ||
+    return style->total || !weight || profile->metrics[metric].unit == UNIT_BYTES ||
            weight != profile->metrics[style_partner(style, profile, metric)].sample_weight;
 }
 

@@ -96,5 +96,14 @@ TEST(the_text_report_has_quality_self_and_total) {
     assert_contains(text_string(&report), "0   0.00%             6 100.00%  a/Main.main\n");
 }
 
-RUN_TESTS(CASE(styles), CASE(samples_of_different_weights_are_summed_by_weight), CASE(placeholders),
+TEST(allocations_of_one_size_are_still_in_bytes) {
+    static struct profile profile = {.metric_count = 1};
+    profile.metrics[0] = (struct metric){"cpu", .unit = UNIT_NANOSECONDS, .sample_weight = 4096};
+    assert_string_equal(style_numbers(&(struct style){}, &profile, 0), "samples");
+    profile.metrics[0].unit = UNIT_BYTES;
+    assert_string_equal(style_numbers(&(struct style){}, &profile, 0), "bytes");
+}
+
+RUN_TESTS(CASE(allocations_of_one_size_are_still_in_bytes), CASE(styles),
+          CASE(samples_of_different_weights_are_summed_by_weight), CASE(placeholders),
           CASE(a_name_gets_what_tells_it_from_the_others), CASE(the_text_report_has_quality_self_and_total))
