@@ -1,5 +1,6 @@
 """Stacks are whole and true, wherever the thread is interrupted."""
 
+import platform
 import re
 import unittest
 
@@ -58,8 +59,11 @@ class Stacks(JvmCase):
         frames += ["Mixed.callback", "Mixed.inner", "Java_Mixed_inner", "read_zeros"]
         self.assert_nearly_all(stacks, lambda stack: stack[0] == "Mixed.main" and has_in_order(stack, frames))
         if has_kernel_perf():
+            # From glibc 2.41 on, read() can end in a jump, and then has no frame.
+            glibc = tuple(map(int, platform.libc_ver()[1].split(".")))
+            caller = "read" if glibc < (2, 41) else "read_zeros"
             self.assertGreater(
-                stacks.share(lambda stack: has_in_order(stack, ["read_zeros", "ksys_read_[k]"])), 0.3
+                stacks.share(lambda stack: has_in_order(stack, [caller, "ksys_read_[k]"])), 0.3
             )
 
     def test_cstack_no_leaves_only_java(self):
@@ -136,6 +140,8 @@ class Stacks(JvmCase):
         compiled = stacks.having("[compiling]").by(lambda stack: stack[stack.index("[compiling]") + 1])
         self.assertEqual({name.partition(".")[0] for name in compiled}, {"Stubs"})
         self.assertGreater(len(compiled), 2)
+        if not IN_GUEST:  # there the run is over before that is compiled
+            self.assertIn("Stubs.dispatch", compiled)
 
     @needs_jdk(22)
     def test_foreign_calls_in_both_directions(self):
