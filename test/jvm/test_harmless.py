@@ -90,12 +90,17 @@ class Harmless(JvmCase):
         self.assertEqual(len(list(self.folder.glob("hwagent-*"))), 1)
 
     def test_a_child_inherits_no_descriptor_timer_or_signal(self):
-        script = "readlink /proc/self/fd/*; grep -hE '^(Sig[PBI]|Shd|notify)' /proc/$$/status /proc/$$/timers"
+        timers = "/proc/self/timers" if Path("/proc/self/timers").exists() else ""
+        # A shell that starts a command changes its own signal mask, so each takes the shell's place.
+        scripts = (
+            "exec find /proc/self/fd/ -type l -printf '%l\\n'",
+            "exec grep -hE '^(Sig[PBI]|Shd|notify)' /proc/self/status " + timers,
+        )
         # The JVM leaves some files of its own open.
         ours = r"Sig|Shd|notify|anon_inode|socket|/proc/.*/task|.*/\.hwagent-"
 
         def inherited(options, prefix=()):
-            lines = self.java(options, *MIXED, "exec", f"{script}; true", prefix=prefix).out.splitlines()
+            lines = self.java(options, *MIXED, "exec", *scripts, prefix=prefix).out.splitlines()
             return {line for line in lines if re.match(ours, line)}
 
         plain = inherited(None)

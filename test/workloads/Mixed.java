@@ -1,6 +1,6 @@
 // Java calls C, which calls Java, which calls C, which calls the kernel. Needs -Dlib=libmixed.so.
 // Args: nested, deleted (the library's file is deleted once loaded), blocked (signals are), long, aligned,
-// crash, fork, exec or exit.
+// crash, fork, exec with two shell commands, or exit.
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.Paths;
@@ -52,7 +52,7 @@ public class Mixed {
         if (args[0].equals("aligned")) spinCheckingAlignment();
         if (args[0].equals("crash")) crash();
         for (int i = 0; args[0].equals("exec") && i < 20; i++, work(5))
-            if (forkAndRun(args[1]) != 0) exit(9);
+            if (forkAndRun(args[1]) != 0 || forkAndRun(args[2]) != 0) exit(9);
         if (args[0].equals("exit")) exit(7);
         System.out.println("Mixed ok=" + (!args[0].equals("fork") || forkAndExit() == 5));
     }
