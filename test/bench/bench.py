@@ -102,7 +102,7 @@ class Bench:
         row("Empty program: peak memory, MB", runs, lambda result: result.peak_mb, 0.25)
 
     def threads(self):
-        runs = self.measure(["Churn", 10000], DEFAULT_INTERVAL, 7)
+        runs = self.measure(["Churn", 3000], DEFAULT_INTERVAL, 25)
         row("Starting and joining a thread, us", runs, lambda result: result.figure("eachUs"), 1)
 
     def attach(self):
