@@ -46,6 +46,10 @@ static bool is_blank(char character) {
     return character == ' ' || character == '\t' || character == '\r';
 }
 
+static bool is_digit(char character) {
+    return character >= '0' && character <= '9';
+}
+
 static struct name without_last_blanks(struct name text) {
     while (text.length && is_blank(text.bytes[text.length - 1]))
         text.length--;
@@ -59,14 +63,16 @@ struct count {
 // Takes digits, which may have a fraction, from the end of a line. Too many become UINT64_MAX.
 static bool cut_count(struct name *line, struct count *count) {
     const char *end = line->bytes + line->length, *begin = end, *at;
-    while (begin > line->bytes && !is_blank(begin[-1]))
+    while (begin > line->bytes && (is_digit(begin[-1]) || begin[-1] == '.'))
         begin--;
+    if (begin > line->bytes && !is_blank(begin[-1]))
+        return false;
     *count = (struct count){};
-    for (at = begin; at < end && in_range((uint8_t)*at, '0', '9' + 1); at++)
+    for (at = begin; at < end && is_digit(*at); at++)
         count->whole = count->whole > INT64_MAX / 10 ? UINT64_MAX : count->whole * 10 + (uint64_t)(*at - '0');
     if (at == begin || (at < end && *at++ != '.'))
         return false;
-    for (uint64_t place = THOUSAND; at < end && in_range((uint8_t)*at, '0', '9' + 1); at++, place /= 10)
+    for (uint64_t place = THOUSAND; at < end && is_digit(*at); at++, place /= 10)
         count->thousandths += place > 1 ? (uint64_t)(*at - '0') * place / 10 : place && *at >= '5';
     *line = without_last_blanks((struct name){line->bytes, (size_t)(begin - line->bytes)});
     return at == end;
