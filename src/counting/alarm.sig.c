@@ -44,12 +44,10 @@ static void check(struct hwagent_alarm *alarm, bool has_overflowed) {
     alarm->callback(alarm, count - alarm->goal, alarm->context);
 }
 
-// One of ours that arrives after its alarm has gone must not get the default action, which kills.
 bool alarm_signal(int number, siginfo_t *info, ucontext_t *context) {
-    (void)context;
+    (void)number, (void)context;
     pid_t tid = process_own_tid();
-    bool is_from_fd = info->si_code > 0 && info->si_code != SI_KERNEL,
-         is_ours = is_from_fd && !signals_have_other_handler(number);
+    bool is_from_fd = signal_is_from_fd(info), is_ours = false;
     for (struct hwagent_alarm *alarm = alarms.all; alarm < alarms.all + atomic_load(&alarms.used); alarm++) {
         if (atomic_load(&alarm->tid) != tid)
             continue;

@@ -30,11 +30,9 @@ bool signal_chain_recover_load(int number, siginfo_t *info, ucontext_t *context)
     return false;
 }
 
-bool signals_have_other_handler(int number) {
-    return signal_chain_behind(&signal_chains[number])->sa_handler != SIG_DFL;
-}
-
 static void take_default_action(int number, const siginfo_t *info) {
+    if (!signal_is_fault(number) && signal_is_from_fd(info))
+        return;
     struct sigaction action = {.sa_handler = SIG_DFL};
     signal_real_sigaction(number, &action, nullptr);
     // A real fault comes again when the handler returns, and then the core file blames the right place.

@@ -2,6 +2,9 @@
 //
 // Our filter sees a claimed signal first. Whatever it does not consume goes to the handler that the process
 // believes it has installed, before or after us. A claim lasts as long as the process.
+//
+// A descriptor's signal may arrive after its event has gone, when no filter knows it any more. So those never
+// get the default action, which kills.
 #pragma once
 
 #include <signal.h>
@@ -26,8 +29,10 @@ void signals_allow_faults(const ucontext_t *context);
 // Claims SIGSEGV, SIGBUS and ARCH_COUNTER_FAULT, so that a bad read through arch/memory.h yields zero.
 [[nodiscard]] struct error *signals_guard_loads(void);
 
-// Whether a claimed signal that is passed on would reach a handler. Safe in a signal handler.
-bool signals_have_other_handler(int number);
+// Whether a signal that is no fault comes from a descriptor with O_ASYNC.
+static inline bool signal_is_from_fd(const siginfo_t *info) {
+    return info->si_signo != SIGTRAP && (info->si_code == POLL_IN || info->si_code == POLL_HUP);
+}
 
 // Stand-ins for sigaction() and signal() in other libraries, which keep their handlers behind ours.
 int signals_sigaction(int number, const struct sigaction *action, struct sigaction *old);

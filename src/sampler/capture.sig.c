@@ -165,12 +165,12 @@ static bool may_be_from_our_fd(const struct captured_thread *state, const siginf
 }
 
 bool capture_signal(int number, siginfo_t *info, ucontext_t *context) {
+    (void)number;
     bool by_fd = signal_is_from_fd(info);
     struct thread *thread = by_fd ? thread_find(process_own_tid()) : thread_of_cookie(signal_cookie(info));
-    // One of ours that arrives after its thread was detached must not get the default action, which kills.
-    bool is_ours = by_fd ? !signals_have_other_handler(number) : thread != nullptr;
     if (!thread || !thread_try_lock(thread))
-        return is_ours || thread;
+        return thread != nullptr;
+    bool is_ours = !by_fd; // by its cookie, even if its thread has been detached since
     struct captured_thread *state = thread->state;
     if (state && (!by_fd || may_be_from_our_fd(state, info)))
         is_ours |= take_signal(thread, info, context);

@@ -8,10 +8,10 @@
 // A stream is only ever used under its thread's lock, from any thread.
 #pragma once
 
-#include <signal.h>
 #include <stdatomic.h>
 
 #include "base/error.h"
+#include "os/signals.h"
 #include "perf/group.h"
 
 enum {
@@ -49,11 +49,6 @@ static inline void *signal_cookie(const siginfo_t *info) {
     if (info->si_signo == SIGTRAP && info->si_code == TRAP_FROM_PERF)
         return *(&info->si_addr + 1);
     return info->si_code == SI_TIMER ? info->si_value.sival_ptr : nullptr;
-}
-
-// Whether a signal comes from a descriptor with O_ASYNC.
-static inline bool signal_is_from_fd(const siginfo_t *info) {
-    return info->si_signo != SIGTRAP && (info->si_code == POLL_IN || info->si_code == POLL_HUP);
 }
 
 // Where a signal found its thread. All zero stands for no signal: the stream is about to be disarmed.

@@ -102,8 +102,31 @@ TEST(a_signal_that_nobody_handles_still_kills) {
     assert_true(WIFSIGNALED(status) && WTERMSIG(status) == SIGVTALRM);
 }
 
+static struct sigaction displaced;
+
+static void pass_on(int number, siginfo_t *info, void *context) {
+    displaced.sa_sigaction(number, info, context);
+}
+
+static bool take_none(int number, siginfo_t *info, ucontext_t *context) {
+    (void)number, (void)info, (void)context;
+    filtered++;
+    return false;
+}
+
+TEST(a_descriptors_signal_that_comes_back_through_another_handler_does_not_kill) {
+    assert_ok(signals_claim(SIGIO, take_none));
+    sigaction(SIGIO, &(struct sigaction){.sa_sigaction = pass_on, .sa_flags = SA_SIGINFO}, &displaced);
+    signals_defend();
+    filtered = 0;
+    siginfo_t info = {.si_signo = SIGIO, .si_code = POLL_IN};
+    assert_int_equal(syscall(SYS_rt_tgsigqueueinfo, getpid(), process_own_tid(), SIGIO, &info), 0);
+    assert_int_equal(filtered, 2);
+}
+
 RUN_TESTS(CASE(bad_loads_give_zero), CASE(other_faults_reach_a_handler_installed_later),
           CASE(foreign_signals_are_passed_on_with_their_own_mask),
           CASE(a_filter_may_load_though_the_thread_blocks_faults),
           CASE(a_fault_while_a_perf_trap_is_pending_and_blocked),
-          CASE(a_signal_that_nobody_handles_still_kills))
+          CASE(a_signal_that_nobody_handles_still_kills),
+          CASE(a_descriptors_signal_that_comes_back_through_another_handler_does_not_kill))
