@@ -30,9 +30,10 @@ class Shares(JvmCase):
         self.check_shares("lockstep", 2000, slack=0)
 
     def test_threads_shorter_than_an_interval(self):
-        for name in ("best", "timers"):
+        # On a busy core threads start at a tick, so without a lead they keep step with the timers.
+        for name, lead in (("best", 0), ("timers", 4)):
             with self.subTest(name):
-                stacks = self.profile("", "Brief", prefix=MECHANISMS[name][1])
+                stacks = self.profile("", "Brief", lead, prefix=MECHANISMS[name][1])
                 brief, long = (stacks.having(f"Brief.{part}Work").size() for part in ("brief", "long"))
                 self.assert_share(brief, brief + long, 0.5)
 
