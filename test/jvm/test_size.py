@@ -1,6 +1,7 @@
 """What the agent takes follows what it has sampled, and not how large the application is."""
 
 import re
+import time
 
 from support.jdk import status_kb
 
@@ -12,6 +13,15 @@ STEADY = ["-Xms128m", "-Xmx128m", "-XX:+AlwaysPreTouch", "-XX:+UseSerialGC", "-X
 
 def anonymous_mb(pid):
     return status_kb(pid, "RssAnon") / 1024
+
+
+def settled_mb(pid):
+    """Just after it has started many threads, a JVM grows by some megabytes more."""
+    before = 0
+    while (now := anonymous_mb(pid)) - before > 0.25:
+        before = now
+        time.sleep(0.3)
+    return now
 
 
 class Size(ToolCase):
@@ -49,7 +59,8 @@ class Size(ToolCase):
         self.assertLess(anonymous_mb(jvm.pid) - before, 8)
 
     def test_an_idle_thread_takes_less_than_a_page(self):
-        jvm = self.launch(None, *STEADY, "ManyThreads", 3000, LONG)
-        before = anonymous_mb(jvm.pid)
+        threads = 3000
+        jvm = self.launch(None, *STEADY, "ManyThreads", threads, LONG)
+        before = settled_mb(jvm.pid)
         self.tool("start", jvm.pid)
-        self.assertLess(anonymous_mb(jvm.pid) - before, 8)
+        self.assertLess(anonymous_mb(jvm.pid) - before, threads * 4 / 1024)
