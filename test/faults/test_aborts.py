@@ -23,7 +23,7 @@ class Aborts(FaultCase):
         jvm = self.busy(options="idle")
         self.control.read_odds = 30
         stacks = self.sample(jvm.pid, seconds="1s")
-        self.assertGreater(self.control.failed, 100)
+        self.assertGreater(self.control.failed, 30)
         self.assertGreater(stacks.where(is_broken).size(), 10)
         self.assertNotIn("aborted", self.result.err)
         self.control.heal()

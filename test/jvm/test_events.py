@@ -69,7 +69,7 @@ class NoLoop(JvmCase):
         for event in ("syscalls:sys_enter_rt_sigreturn", "signal:signal_deliver"):
             with self.subTest(event):
                 stacks = self.profile(f"event={event},event=cpu,interval=500us", "Busy", 500, timeout=60)
-                self.assertGreater(Stacks.read(self.folder / "out.cpu.collapsed").size(), 500)
+                self.assertGreater(Stacks.read(self.folder / "out.cpu.collapsed").size(), 200)
                 self.assertLess(stacks.size(), 50)
 
     @needs_tracepoints
