@@ -100,6 +100,10 @@ public class Waits {
         void hold(Stopwatch.Part meanwhile) throws Exception;
     }
 
+    static void hold(Gate gate, Stopwatch.Part meanwhile) throws Exception {
+        synchronized (gate) { meanwhile.run(); }
+    }
+
     static Holder holding(Lock lock) {
         return meanwhile -> {
             lock.lock();
@@ -115,121 +119,118 @@ public class Waits {
         StampedLock stamped = new StampedLock();
         Semaphore semaphore = new Semaphore(1);
         Condition condition = idle.newCondition();
-        contend("enter", meanwhile -> {
-            synchronized (gate) { meanwhile.run();
+        contend("enter", meanwhile -> hold(gate, meanwhile), () -> enter(gate));
+        contend("reentrant", holding(reentrant), () -> reentrant(reentrant));
+        contend("reading", holding(shared.writeLock()), () -> reading(shared.readLock()));
+        contend("stamped", holding(stamped.asWriteLock()), () -> stamped(stamped.asReadLock()));
+        contend("permit", meanwhile -> {
+            semaphore.acquire();
+            meanwhile.run();
+            semaphore.release();
+        }, () -> permit(semaphore));
+        Stopwatch.repeat("no-lock", () -> {
+            new CountDownLatch(1).await(5, TimeUnit.MILLISECONDS);
+            holding(idle).hold(() -> condition.await(5, TimeUnit.MILLISECONDS));
+        });
     }
-}, () -> enter(gate));
-contend("reentrant", holding(reentrant), () -> reentrant(reentrant));
-contend("reading", holding(shared.writeLock()), () -> reading(shared.readLock()));
-contend("stamped", holding(stamped.asWriteLock()), () -> stamped(stamped.asReadLock()));
-contend("permit", meanwhile -> {
-    semaphore.acquire();
-    meanwhile.run();
-    semaphore.release();
-}, () -> permit(semaphore));
-Stopwatch.repeat("no-lock", () -> {
-    new CountDownLatch(1).await(5, TimeUnit.MILLISECONDS);
-    holding(idle).hold(() -> condition.await(5, TimeUnit.MILLISECONDS));
-});
-}
 
-static void spin(long ns) {
-    for (long end = System.nanoTime() + ns, x = 1; System.nanoTime() < end; sink = x)
-        for (int i = 0; i < 5000; i++) x = x * 31 + (x >>> 7);
-}
-
-// The second figure of schedstat is the thread's time in a run queue.
-static void work(String name, long pause) {
-    ThreadMXBean clocks = ManagementFactory.getThreadMXBean();
-    Stopwatch.threads.add(Stopwatch.start(name, () -> {
-        for (; !Stopwatch.isOver; LockSupport.parkNanos(pause)) spin(11_000_000);
-        Stopwatch.totals.merge("cpu", clocks.getCurrentThreadCpuTime(), Long::sum);
-        String times = Files.readAllLines(Paths.get("/proc/thread-self/schedstat")).get(0);
-        Stopwatch.totals.merge("queue", Long.parseLong(times.split(" ")[1]), Long::sum);
-    }));
-}
-
-static long switches() throws Exception {
-    long sum = 0;
-    for (String line : Files.readAllLines(Paths.get("/proc/thread-self/status")))
-        if (line.startsWith("voluntary_ctxt_switches")) sum += Long.parseLong(line.split("\\s+")[1]);
-    return sum;
-}
-
-// Counts how often a thread leaves its CPU in ten sleeps.
-static void still(long ms) {
-    Stopwatch.threads.add(Stopwatch.start("still", () -> {
-        Thread.sleep(200);
-        switches();
-        long before = switches();
-        for (int i = 0; i < 10; i++) Thread.sleep(ms / 10);
-        Stopwatch.totals.put("switches", switches() - before);
-    }));
-}
-
-static void neverEnter(Gate gate) {
-    synchronized (gate) { sink++; }
-}
-
-static void neverLock(Lock lock) { lock.lock(); }
-
-static void neverWake() throws InterruptedException { Thread.sleep(Long.MAX_VALUE); }
-
-// Waits that never end.
-static void stuck() throws InterruptedException {
-    Gate gate = new Gate();
-    Lock lock = new ReentrantLock();
-    CountDownLatch held = new CountDownLatch(1);
-    Thread holder = Stopwatch.start("hog", () -> {
-        lock.lock();
-        synchronized (gate) {
-            held.countDown();
-            neverWake();
-        }
-    });
-    held.await();
-    for (Thread thread : new Thread[] {holder, Stopwatch.start("stuck-1", () -> neverEnter(gate)),
-                                       Stopwatch.start("stuck-2", () -> neverLock(lock))})
-        while (thread.getState() == Thread.State.RUNNABLE) Thread.sleep(1);
-}
-
-public static void main(String[] args) throws Exception {
-    long ms = Long.parseLong(args[0]);
-    if (System.getProperty("lib") != null) System.load(System.getProperty("lib"));
-    for (int i = 1; i < args.length; i++) {
-        switch (args[i]) {
-        case "idle":
-            idle();
-            break;
-        case "locks":
-            locks();
-            break;
-        case "busy":
-            work("worker", 9_000_000);
-            break;
-        case "crowd":
-            for (int n = 0; n < 3; n++) work("worker", 0);
-            break;
-        case "fault":
-            if (!prepareFaults()) return;
-            Stopwatch.repeat("toucher", () -> Stopwatch.time("touchSlowPage", Waits::touchSlowPage));
-            break;
-        case "sleepers":
-            for (int n = 0; n < 600; n++) Stopwatch.start("sleeper", Waits::neverWake);
-            break;
-        case "still":
-            still(ms);
-            break;
-        case "stuck":
-            stuck();
-            break;
-        case "undumpable":
-            becomeUndumpable();
-            break;
-        default:
-            throw new IllegalArgumentException(args[i]);
-        }
+    static void spin(long ns) {
+        for (long end = System.nanoTime() + ns, x = 1; System.nanoTime() < end; sink = x)
+            for (int i = 0; i < 5000; i++) x = x * 31 + (x >>> 7);
     }
-    Stopwatch.finishAfter(ms);
-}
+
+    // The second figure of schedstat is the thread's time in a run queue.
+    static void work(String name, long pause) {
+        ThreadMXBean clocks = ManagementFactory.getThreadMXBean();
+        Stopwatch.threads.add(Stopwatch.start(name, () -> {
+            for (; !Stopwatch.isOver; LockSupport.parkNanos(pause)) spin(11_000_000);
+            Stopwatch.totals.merge("cpu", clocks.getCurrentThreadCpuTime(), Long::sum);
+            String times = Files.readAllLines(Paths.get("/proc/thread-self/schedstat")).get(0);
+            Stopwatch.totals.merge("queue", Long.parseLong(times.split(" ")[1]), Long::sum);
+        }));
+    }
+
+    static long switches() throws Exception {
+        long sum = 0;
+        for (String line : Files.readAllLines(Paths.get("/proc/thread-self/status")))
+            if (line.startsWith("voluntary_ctxt_switches")) sum += Long.parseLong(line.split("\\s+")[1]);
+        return sum;
+    }
+
+    // Counts how often a thread leaves its CPU in ten sleeps.
+    static void still(long ms) {
+        Stopwatch.threads.add(Stopwatch.start("still", () -> {
+            Thread.sleep(200);
+            switches();
+            long before = switches();
+            for (int i = 0; i < 10; i++) Thread.sleep(ms / 10);
+            Stopwatch.totals.put("switches", switches() - before);
+        }));
+    }
+
+    static void neverEnter(Gate gate) {
+        synchronized (gate) { sink++; }
+    }
+
+    static void neverLock(Lock lock) { lock.lock(); }
+
+    static void neverWake() throws InterruptedException { Thread.sleep(Long.MAX_VALUE); }
+
+    // Waits that never end.
+    static void stuck() throws InterruptedException {
+        Gate gate = new Gate();
+        Lock lock = new ReentrantLock();
+        CountDownLatch held = new CountDownLatch(1);
+        Thread holder = Stopwatch.start("hog", () -> {
+            lock.lock();
+            synchronized (gate) {
+                held.countDown();
+                neverWake();
+            }
+        });
+        held.await();
+        for (Thread thread : new Thread[] {holder, Stopwatch.start("stuck-1", () -> neverEnter(gate)),
+                                           Stopwatch.start("stuck-2", () -> neverLock(lock))})
+            while (thread.getState() == Thread.State.RUNNABLE) Thread.sleep(1);
+    }
+
+    public static void main(String[] args) throws Exception {
+        long ms = Long.parseLong(args[0]);
+        if (System.getProperty("lib") != null) System.load(System.getProperty("lib"));
+        for (int i = 1; i < args.length; i++) {
+            switch (args[i]) {
+            case "idle":
+                idle();
+                break;
+            case "locks":
+                locks();
+                break;
+            case "busy":
+                work("worker", 9_000_000);
+                break;
+            case "crowd":
+                for (int n = 0; n < 3; n++) work("worker", 0);
+                break;
+            case "fault":
+                if (!prepareFaults()) return;
+                Stopwatch.repeat("toucher", () -> Stopwatch.time("touchSlowPage", Waits::touchSlowPage));
+                break;
+            case "sleepers":
+                for (int n = 0; n < 600; n++) Stopwatch.start("sleeper", Waits::neverWake);
+                break;
+            case "still":
+                still(ms);
+                break;
+            case "stuck":
+                stuck();
+                break;
+            case "undumpable":
+                becomeUndumpable();
+                break;
+            default:
+                throw new IllegalArgumentException(args[i]);
+            }
+        }
+        Stopwatch.finishAfter(ms);
+    }
 }
