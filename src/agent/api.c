@@ -1,10 +1,9 @@
-// The C API's errors, profiler and labels.
+// The C API's errors and profiler.
 #include "agent/api.h"
 
 #include <string.h>
 
 #include "agent/agent.h"
-#include "sampler/labels.h"
 
 const char *hwagent_error_message(const hwagent_error *error) {
     return ((const struct error *)error)->message;
@@ -58,27 +57,4 @@ hwagent_error *hwagent_stop(const char *file) {
 
 hwagent_error *hwagent_status(char **status) {
     return api_error(act("status", nullptr, status));
-}
-
-static void put_label(_Atomic uint64_t *slot, uint32_t label) {
-    uint64_t word = atomic_load_explicit(slot, memory_order_relaxed);
-    atomic_store_explicit(slot, word - label_of_slot(word) + label, memory_order_relaxed);
-}
-
-hwagent_error *hwagent_label_set(const char *key, const char *value, hwagent_label *outer) {
-    _Atomic uint64_t *slot = label_own_slot();
-    uint32_t label;
-    *outer = slot ? label_of_slot(atomic_load_explicit(slot, memory_order_relaxed)) : 0;
-    if (!slot)
-        return api_error(&error_no_memory);
-    struct error *error = label_intern(*outer, name_of(key), name_of(value), &label, &(bool){false});
-    if (!error)
-        put_label(slot, label);
-    return api_error(error);
-}
-
-void hwagent_label_close(hwagent_label outer) {
-    _Atomic uint64_t *slot = label_own_slot();
-    if (slot)
-        put_label(slot, label_of_slot(outer));
 }
