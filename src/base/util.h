@@ -41,3 +41,8 @@ static inline size_t align_up(size_t value, size_t alignment) {
 static inline bool in_range(uintptr_t value, uintptr_t begin, uintptr_t end) {
     return value - begin < end - begin;
 }
+
+// Unlike isdigit(), safe in a signal handler and for any char.
+static inline bool is_digit(char character) {
+    return character >= '0' && character <= '9';
+}

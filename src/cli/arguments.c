@@ -150,7 +150,7 @@ static bool has_operand(char *const *words) {
 // A bare number is the target's pid if nothing else could be.
 static bool is_followed_by_interval(const struct arguments *arguments, char *const *words) {
     const char *next = words[1];
-    return next && in_range((uint8_t)*next, '0', '9' + 1) &&
+    return next && is_digit(*next) &&
            (next[strspn(next, "0123456789")] || arguments->targets.count || has_operand(words + 2));
 }
 

@@ -119,7 +119,7 @@ void pprof_list_facts(const struct profile *profile, struct text *facts) {
 static bool read_number(const char *text, uint64_t *number) {
     char *end;
     *number = strtoull(text, &end, 10);
-    return in_range((uint8_t)*text, '0', '9' + 1) && !*end;
+    return is_digit(*text) && !*end;
 }
 
 static bool apply(struct profile *profile, const struct fact *fact, void *owner, const char *name,

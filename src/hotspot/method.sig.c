@@ -62,8 +62,8 @@ static bool ends_with(const char *name, size_t length, const char *suffix, size_
 #define ENDS_WITH(name, length, suffix) ends_with(name, length, suffix, sizeof(suffix) - 1)
 
 static size_t before_digits(const char *name, size_t length, bool hexadecimal) {
-    while (length && (in_range((uint8_t)name[length - 1], '0', '9' + 1) ||
-                      (hexadecimal && in_range((uint8_t)name[length - 1], 'a', 'f' + 1))))
+    while (length &&
+           (is_digit(name[length - 1]) || (hexadecimal && in_range((uint8_t)name[length - 1], 'a', 'f' + 1))))
         length--;
     return length;
 }

@@ -46,10 +46,6 @@ static bool is_blank(char character) {
     return character == ' ' || character == '\t' || character == '\r';
 }
 
-static bool is_digit(char character) {
-    return character >= '0' && character <= '9';
-}
-
 static struct name without_last_blanks(struct name text) {
     while (text.length && is_blank(text.bytes[text.length - 1]))
         text.length--;

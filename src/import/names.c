@@ -21,8 +21,7 @@ static bool has(struct name name, const char *part) {
 static bool cut_number(struct name *name, const char *before, uint32_t *number) {
     struct name rest = *name;
     uint64_t value = 0, place = 1;
-    for (; rest.length && in_range((uint8_t)rest.bytes[rest.length - 1], '0', '9' + 1) && place <= NS_PER_S;
-         place *= 10)
+    for (; rest.length && is_digit(rest.bytes[rest.length - 1]) && place <= NS_PER_S; place *= 10)
         value += (uint64_t)(rest.bytes[--rest.length] - '0') * place;
     if (place == 1 || value >= INT32_MAX || (place > 10 && value < place / 10) || !cut_ending(&rest, before))
         return false;

@@ -67,8 +67,7 @@ const char *status_field(const struct text *status, const char *label) {
 
 long status_last_number(const struct text *status, const char *label, long absent) {
     long number = absent;
-    for (char *at = (char *)status_field(status, label); in_range((uint8_t)*at, '0', '9' + 1);
-         at += strspn(at, " \t"))
+    for (char *at = (char *)status_field(status, label); is_digit(*at); at += strspn(at, " \t"))
         number = strtol(at, &at, 10);
     return number;
 }

@@ -80,8 +80,7 @@ static struct event_request *current_event(struct options *options) {
 // A plus before a number is a part of an event, as in "kprobe:vfs_read+4".
 static size_t length_of_counter(const char *text) {
     const char *end = text + strcspn(text, "+");
-    while (*end && in_range((uint8_t)end[1], '0', '9' + 1) &&
-           strchr("+:/", end[1 + strspn(end + 1, "0123456789abcdefxABCDEFX")]))
+    while (*end && is_digit(end[1]) && strchr("+:/", end[1 + strspn(end + 1, "0123456789abcdefxABCDEFX")]))
         end += 1 + strcspn(end + 1, "+");
     return (size_t)(end - text);
 }

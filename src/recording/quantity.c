@@ -67,7 +67,7 @@ static const char *read_decimal(const char *text, struct decimal *number) {
     *number = (struct decimal){.divisor = 1};
     bool has_digit = false, has_point = false;
     for (;; text++) {
-        if (*text >= '0' && *text <= '9') {
+        if (is_digit(*text)) {
             number->overflows |= ckd_mul(&number->digits, number->digits, 10) ||
                                  ckd_add(&number->digits, number->digits, *text - '0') ||
                                  ckd_mul(&number->divisor, number->divisor, has_point ? 10 : 1);
