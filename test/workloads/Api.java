@@ -80,7 +80,7 @@ public class Api {
                         Label.set("job", "waiting");
                         Waits.enter(gate);
                     });
-                    for (int i = 0; i < 3; i++) Waits.longNap();
+                    for (int i = 0; i < 3; i++) Waits.longNap(72);
                 }
                 Allocations.small(16 << 20);
             }

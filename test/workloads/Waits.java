@@ -28,9 +28,9 @@ public class Waits {
     static native void becomeUndumpable();
 
     // These two differ in nothing but a return address.
-    static void longNap() throws InterruptedException { Thread.sleep(72); }
+    static void longNap(long ms) throws InterruptedException { Thread.sleep(ms); }
 
-    static void shortNap() throws InterruptedException { Thread.sleep(24); }
+    static void shortNap(long ms) throws InterruptedException { Thread.sleep(ms); }
 
     static void park() { LockSupport.parkNanos(7_000_000); }
 
@@ -41,10 +41,13 @@ public class Waits {
     static void read(Pipe pipe) throws Exception { pipe.source().read(ByteBuffer.allocate(1)); }
 
     static void idle() throws Exception {
-        Stopwatch.repeat("napper", () -> {
-            Stopwatch.time("longNap", Waits::longNap);
-            Stopwatch.time("shortNap", Waits::shortNap);
-        });
+        // Several, out of step: a look that the machine has held up is a large part of one's short naps.
+        for (long ms : new long[] {17, 21, 24, 29}) {
+            Stopwatch.repeat("napper", () -> {
+                Stopwatch.time("longNap", () -> longNap(3 * ms));
+                Stopwatch.time("shortNap", () -> shortNap(ms));
+            });
+        }
         Stopwatch.repeat("parker", () -> Stopwatch.time("park", Waits::park));
         Stopwatch.repeat("waiter", () -> Stopwatch.time("await", () -> await(new Object())));
         Pipe pipe = Pipe.open();
