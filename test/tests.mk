@@ -33,8 +33,9 @@ test-unit: $(UNIT_TESTS)
 # --- Programs and libraries that the JVM tests use
 
 HELPER = @mkdir -p $(@D) && $(CC) $(LANGUAGE) $(INCLUDES) -O2 -g -fPIC -fomit-frame-pointer -Wall -Werror $< -o $@
-JVM_HELPERS := $(addprefix $(T)/,libsignals.so librivals.so libmixed.so libcounted.so libwaits.so libevents_floor.so libplugin_a.so libplugin_b.so \
-	c_api restrict pin_counters librecord.so faults/libhwagent.so replay)
+TEST_AGENTS := $(addprefix $(T)/,librecord.so faults/libhwagent.so replay)
+JVM_HELPERS := $(TEST_AGENTS) $(addprefix $(T)/,libsignals.so librivals.so libmixed.so libcounted.so libwaits.so libevents_floor.so libplugin_a.so libplugin_b.so \
+	c_api restrict pin_counters)
 
 $(T)/libplugin_%.so: test/workloads/plugin.c
 	$(HELPER) -shared -DNAME=plugin_$*
@@ -127,12 +128,12 @@ $(GUEST)/libraries/stamp:
 	$(PYTHON) -m pmu.debian $(abspath $(@D)) bookworm libiberty-dev zlib1g-dev libpfm4-dev libcmocka-dev libcmocka0
 	@touch $@
 
-# The sanitizers would take minutes to start there.
+# The sanitizers would take minutes to start there. The other builds of the agent are only for tests that ONLY= may name.
 guest-programs: $(GUEST)/libraries/stamp
 	@compiler=$$(tools/get-cross-compiler) && \
 		$(MAKE) --no-print-directory BUILD=$(GUEST)/build CC="$$compiler" ASAN='-O1 -g -Itest/unit' \
 		LDFLAGS=-L$(GUEST_LIBRARIES) LIBPFM=$(GUEST_LIBRARIES)/libpfm.a \
-		FUZZ_REPLAYS= UNIT_TESTS='$(GUEST_UNIT_TESTS:%=$(GUEST)/build/test/unit/%_test)' test-programs
+		$(if $(ONLY),,TEST_AGENTS=) FUZZ_REPLAYS= UNIT_TESTS='$(GUEST_UNIT_TESTS:%=$(GUEST)/build/test/unit/%_test)' test-programs
 
 # The unit tests read files from the top of the checkout.
 IN_GUEST = $(if $(ONLY),,(cd .. && for test in $(GUEST_UNIT_TESTS); do build/test/unit/$${test}_test || exit; done) && ) \

@@ -110,27 +110,6 @@ class Stacks(JvmCase):
                     calls, lambda stack, caller=caller: stack[1:3] == ("Neighbour.all", caller)
                 )
 
-    @unittest.skipIf(IN_GUEST, "takes the emulator many minutes")
-    def test_a_stack_that_is_too_deep_keeps_both_ends(self):
-        # Where it is inlined, C2's records give it some instructions of the way down.
-        flags = ["-Xss16m", "-XX:CompileCommand=quiet", "-XX:CompileCommand=dontinline,Deep::bottom"]
-        for depth in (2048, 21):
-            with self.subTest(depth):
-                stacks = self.profile(f"interval=1ms,jstackdepth={depth}", *flags, "Deep", "deep", 10000)
-                stacks = stacks.where(lambda stack: stack[-1] == "Deep.bottom" and "[compiling]" not in stack)
-                self.assert_nearly_all(
-                    stacks, lambda stack: stack[0] == "Deep.main" and stack.count("[truncated]") == 1, share=1
-                )
-                self.assert_nearly_all(
-                    stacks, lambda stack, depth=depth: depth - 4 <= len(stack) <= depth + 1, share=1
-                )
-
-    @unittest.skipIf(IN_GUEST, "takes the emulator many minutes")
-    def test_a_walk_longer_than_the_interval_lets_the_thread_run(self):
-        stacks = self.profile("interval=100us", "-Xss256m", "Deep", "deep", 100000)
-        self.assertIn("ok=true", self.result.out)
-        self.assert_whole(stacks)
-
     def test_compiler_threads_show_what_they_compile(self):
         only_ours = ["-XX:CompileCommand=quiet", "-XX:CompileCommand=compileonly,Stubs::*"]
         stacks = self.profile("interval=200us", *only_ours, "Stubs", 1500).having(
@@ -156,6 +135,28 @@ class Stacks(JvmCase):
             "UpcallLinker::on_entry"
         ).having("Foreign.main")
         self.assert_nearly_all(type(stacks)(in_sort), lambda stack: any("qsort" in frame for frame in stack))
+
+
+@unittest.skipIf(IN_GUEST, "takes the emulator many minutes")
+class Depth(JvmCase):
+    def test_a_stack_that_is_too_deep_keeps_both_ends(self):
+        # Where it is inlined, C2's records give it some instructions of the way down.
+        flags = ["-Xss16m", "-XX:CompileCommand=quiet", "-XX:CompileCommand=dontinline,Deep::bottom"]
+        for depth in (2048, 21):
+            with self.subTest(depth):
+                stacks = self.profile(f"interval=1ms,jstackdepth={depth}", *flags, "Deep", "deep", 10000)
+                stacks = stacks.where(lambda stack: stack[-1] == "Deep.bottom" and "[compiling]" not in stack)
+                self.assert_nearly_all(
+                    stacks, lambda stack: stack[0] == "Deep.main" and stack.count("[truncated]") == 1, share=1
+                )
+                self.assert_nearly_all(
+                    stacks, lambda stack, depth=depth: depth - 4 <= len(stack) <= depth + 1, share=1
+                )
+
+    def test_a_walk_longer_than_the_interval_lets_the_thread_run(self):
+        stacks = self.profile("interval=100us", "-Xss256m", "Deep", "deep", 100000)
+        self.assertIn("ok=true", self.result.out)
+        self.assert_whole(stacks)
 
 
 @needs_jdk(21)
