@@ -189,7 +189,7 @@ static bool return_by_site(struct walk *walk) {
 }
 
 static bool has_anchor(const struct walk *walk) {
-    return walk->anchor.sp >= walk->at.sp;
+    return walk->anchor.sp && walk->anchor.sp >= walk->at.sp;
 }
 
 static bool move_to_anchor(struct walk *walk) {

@@ -191,10 +191,10 @@ static void make_world(void) {
 }
 
 // The frames come innermost first.
-static void assert_walk(size_t code_offset, size_t sp, const char *expected) {
+static void assert_walk_from(const void *pc, const void *sp, const char *expected) {
     static ucontext_t context;
-    ARCH_CONTEXT_PC(&context) = (intptr_t)(world.nmethod.code + code_offset);
-    ARCH_CONTEXT_SP(&context) = (intptr_t)&stack[sp];
+    ARCH_CONTEXT_PC(&context) = (intptr_t)pc;
+    ARCH_CONTEXT_SP(&context) = (intptr_t)sp;
 #ifdef __aarch64__
     context.uc_mcontext.regs[ARCH_RETURN_ADDRESS] = stack[3];
 #endif
@@ -215,6 +215,10 @@ static void assert_walk(size_t code_offset, size_t sp, const char *expected) {
         }
     }
     assert_string_equal(text_string(&text), expected);
+}
+
+static void assert_walk(size_t code_offset, size_t sp, const char *expected) {
+    assert_walk_from(world.nmethod.code + code_offset, &stack[sp], expected);
 }
 
 TEST(at_each_instruction_of_a_body_and_an_epilogue) {
@@ -258,7 +262,13 @@ TEST(a_caller_that_cannot_be_one_ends_the_stack_as_broken) {
     assert_walk(0, 0, "inner:7 outer:5 inner:7 outer:5 main:7 [broken:interpreter] ");
 }
 
+TEST(no_anchor_is_not_one_at_a_stack_pointer_of_zero) {
+    make_world();
+    assert_walk_from(nullptr, nullptr, "[broken:unknown_code] ");
+}
+
 RUN_TESTS(CASE(at_each_instruction_of_a_body_and_an_epilogue),
           CASE(a_deoptimised_frame_has_its_original_position),
           CASE(what_takes_the_place_of_code_or_of_a_method_has_its_own_name),
-          CASE(a_caller_that_cannot_be_one_ends_the_stack_as_broken))
+          CASE(a_caller_that_cannot_be_one_ends_the_stack_as_broken),
+          CASE(no_anchor_is_not_one_at_a_stack_pointer_of_zero))
